@@ -1,0 +1,1 @@
+"""Galaxies as tables: standard columns, conventions, cuts and joins."""

@@ -1,0 +1,1 @@
+"""The abstract classes that plugins implement, one module each."""

@@ -1,0 +1,48 @@
+"""What a backend returns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Loo:
+    """Leave-one-out predictive densities."""
+
+    pointwise: np.ndarray
+    """Log probability of each galaxy's class under the model fitted without it."""
+    mcse: float
+    """Monte Carlo error of their sum."""
+    diagnostics: Mapping[str, float | str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior:
+    """Equally weighted draws of the coefficients.
+
+    A backend that is not Bayesian draws from its estimate's sampling distribution, so that
+    intervals and predictions are computed in one way for all.
+    """
+
+    draws: np.ndarray
+    """Finite float64 (chains, draws, classes - 1, columns)."""
+    diagnostics: Mapping[str, float | str] = field(default_factory=dict)
+    """Facts about the whole fit, such as the number of divergences."""
+    coefficient_diagnostics: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """Arrays (classes - 1, columns), such as R-hat; each becomes a column of the summary."""
+    loo: Loo | None = None
+    """The backend's own leave-one-out densities, if it has better than the draws give."""
+    estimate: np.ndarray | None = None
+    standard_error: np.ndarray | None = None
+    """A point estimate and its error (classes - 1, columns), shown in place of the draws' own.
+
+    Both are NaN where separation leaves no finite estimate. `draws` is then one point, far enough
+    along the separating direction to give the limiting probabilities, and kinreg gives no interval
+    that rests on it.
+    """
+
+    @property
+    def flat(self) -> np.ndarray:
+        """The draws with chains joined: (draws, classes - 1, columns)."""
+        return self.draws.reshape(-1, *self.draws.shape[2:])

@@ -1,0 +1,27 @@
+"""Progress bars for long work."""
+
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+_showing = threading.Lock()
+
+
+@contextmanager
+def progress_bar(description: str, total: float | None) -> Iterator[Callable[[float], None]]:
+    """Yield a function that advances a bar on a terminal or in a notebook. Inner bars are mute."""
+    watched = sys.stderr.isatty() or "ipykernel" in sys.modules
+    if not (watched and _showing.acquire(blocking=False)):
+        yield lambda steps: None
+        return
+    try:
+        from rich.console import Console
+        from rich.markup import escape
+        from rich.progress import Progress
+
+        with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+            task = bar.add_task(escape(description), total=total)
+            yield lambda steps: bar.advance(task, steps)
+    finally:
+        _showing.release()

@@ -1,0 +1,47 @@
+"""Real data for tests that have it, and the rule that CI skips nothing it could install."""
+
+import importlib.util
+import json
+import os
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from hypothesis import settings
+
+settings.register_profile("kinreg", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("kinreg")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real catalogues and reference results, which is not part of the project."""
+    default = Path(__file__).parents[2] / "shared"
+    folder = Path(os.environ.get("KINREG_TEST_DATA", default)).resolve()
+    if not (folder / "reference").is_dir():
+        pytest.skip("real data is absent: set KINREG_TEST_DATA")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def sami(shared):
+    """The 1,486 galaxies of the SAMI recipe."""
+    return pd.read_csv(shared / "reference" / "sami_sample.csv")
+
+
+@pytest.fixture(scope="session")
+def stan_subsets(shared):
+    """Long Stan runs of all 128 subsets, keyed by frozenset of predictors."""
+    models = json.loads((shared / "reference" / "stan_subsets.json").read_text())
+    return {frozenset(model["predictors"]): model for model in models}
+
+
+@pytest.fixture(scope="session")
+def need():
+    """need("pymc") or need("CmdStan", present=...): skip if it is absent, but fail in CI."""
+
+    def check(what, present=None):
+        if not (importlib.util.find_spec(what) if present is None else present):
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
+
+    return check

@@ -41,6 +41,8 @@ class Posterior:
     along the separating direction to give the limiting probabilities, and kinreg gives no interval
     that rests on it.
     """
+    sampler_statistics: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """Arrays (chains, draws) under ArviZ's names, such as `diverging` and `energy`."""
 
     @property
     def flat(self) -> np.ndarray:

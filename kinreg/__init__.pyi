@@ -1,6 +1,7 @@
 from . import archive as archive
 from . import catalogue as catalogue
 from . import figures as figures
+from . import mcmc as mcmc
 from . import numerics as numerics
 from . import tables as tables
 from . import testing as testing
@@ -22,13 +23,18 @@ from .interfaces.survey import Survey as Survey
 from .model.design import Design as Design
 from .model.fit import Fit as Fit
 from .model.fitting import fit as fit
+from .model.folds import stratified_folds as stratified_folds
+from .model.model import Model as Model
 from .model.posterior import Loo as Loo
 from .model.posterior import Posterior as Posterior
 from .options import Options as Options
+from .parallel import on_cluster as on_cluster
 from .progress import progress_bar as progress_bar
 from .registry import hookimpl as hookimpl
 from .registry import register as register
+from .selection.comparison import compare as compare
 from .selection.exhaustive import search as search
 from .selection.penalised import lasso as lasso
+from .selection.ranking import Search as Search
 from .storage import load_model as load_model
 from .tables import read_table as read_table

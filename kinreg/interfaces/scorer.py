@@ -44,6 +44,8 @@ class Scorer(Plugin):
     higher_is_better: ClassVar[bool] = True
     needs_posterior: ClassVar[bool] = False
     """True if it makes sense only with a Bayesian backend."""
+    uses_backend: ClassVar[bool] = True
+    """False if it never needs draws, so that a search can skip starting worker processes."""
 
     @abstractmethod
     def score(self, fit: Fit) -> Score:

@@ -1,0 +1,71 @@
+"""All that a model knows besides its draws. It holds no catalogue rows, and is valid JSON."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from kinreg.catalogue import Conventions, measurements
+from kinreg.interfaces.backend import Backend
+from kinreg.model.labels import Labels
+from kinreg.model.problem import Problem
+from kinreg.model.terms import Term
+from kinreg.options import Options
+from kinreg.provenance import versions
+
+
+class Card(Options):
+    """A model's definition and origin."""
+
+    family: str
+    labels: Labels
+    terms: tuple[Term, ...]
+    priors: dict[str, tuple[float, float]]
+    """Mean and sd of each column's normal prior."""
+    conventions: Conventions
+    ranges: dict[str, tuple[float, float]]
+    """The least and greatest training value of each numeric input."""
+    counts: tuple[int, ...]
+    """Training galaxies in each class."""
+    fingerprint: str
+    survey: str
+    simulated: bool
+    notes: tuple[str, ...]
+    citations: tuple[str, ...]
+    backend: dict[str, Any]
+    """Its name and settings."""
+    bayesian: bool
+    seed: int
+    versions: dict[str, str]
+    origin: str = ""
+    """Free text on where the model came from."""
+
+    @classmethod
+    def describe(cls, problem: Problem, backend: Backend, seed: int) -> Card:
+        sample, design = problem.sample, problem.design
+        inputs = {
+            factor.column: measurements(sample.table, factor.column)
+            for term in problem.terms
+            for factor in term.factors
+            if factor.kind != "C"
+        }
+        priors = zip(design.prior_mean, design.prior_scale, strict=True)
+        return cls(
+            family=design.family.name,
+            labels=problem.labels,
+            terms=problem.terms,
+            priors=dict(zip(design.columns, priors, strict=True)),
+            conventions=sample.conventions,
+            ranges={column: (values.min(), values.max()) for column, values in inputs.items()},
+            counts=tuple(np.bincount(design.y, minlength=len(design.classes)).tolist()),
+            fingerprint=problem.fingerprint(),
+            survey=sample.name,
+            simulated=sample.simulated,
+            notes=sample.notes,
+            citations=(*sample.citations, *backend.citations),
+            backend={"name": backend.name} | backend.model_dump(mode="json", fallback=repr),
+            bayesian=backend.bayesian,
+            seed=seed,
+            versions=versions(),
+        )

@@ -1,0 +1,99 @@
+"""A model together with the galaxies that it was fitted to."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from kinreg import numerics
+from kinreg.errors import KinregError
+from kinreg.interfaces.backend import Backend
+from kinreg.interfaces.scorer import Score, Scorer
+from kinreg.model.card import Card
+from kinreg.model.design import Design
+from kinreg.model.held_out import held_out, refit_unreliable, sample_posterior
+from kinreg.model.model import Model
+from kinreg.model.posterior import Loo, Posterior
+from kinreg.model.problem import Problem
+from kinreg.registry import Choice, create
+
+if TYPE_CHECKING:
+    from functools import cached_property
+else:
+
+    class cached_property:
+        """functools' own holds one lock for all instances in Python 3.11, stalling a search."""
+
+        def __init__(self, compute: Callable[[Any], Any]) -> None:
+            self.compute, self.__doc__ = compute, compute.__doc__
+
+        def __get__(self, instance: Any, owner: type) -> Any:
+            if instance is None:
+                return self
+            return vars(instance).setdefault(self.compute.__name__, self.compute(instance))
+
+
+class Fit(Model):
+    """A Model that can also be scored and checked. Each part is computed when first asked for."""
+
+    problem: Problem
+    backend: Backend
+    seed: int
+
+    def __init__(self, problem: Problem, backend: Backend, seed: int) -> None:
+        vars(self).update(problem=problem, backend=backend, seed=seed)
+
+    @property
+    def design(self) -> Design:
+        return self.problem.design
+
+    @property
+    def cuts(self) -> pd.DataFrame:
+        """Each cut on the way to this fit's rows, and the number it removed."""
+        return self.problem.sample.cuts
+
+    @cached_property
+    def card(self) -> Card:
+        return Card.describe(self.problem, self.backend, self.seed)
+
+    @cached_property
+    def posterior(self) -> Posterior:
+        return sample_posterior(self.backend, self.design, self.seed)
+
+    @cached_property
+    def max_likelihood(self) -> numerics.MaxLikelihood:
+        """The likelihood's supremum, which is finite even under separation."""
+        return numerics.maximise_likelihood(self.design)
+
+    @cached_property
+    def loo(self) -> Loo:
+        """Leave-one-out densities: the backend's own, or by Pareto-smoothed importance sampling."""
+        drawn = vars(self).get("posterior")
+        own = (drawn and drawn.loo) or self.backend.loo(self.design, self.seed)
+        if loo := own or self.posterior.loo:
+            return loo
+        loo = numerics.psis_loo(self.design, self.posterior.flat)
+        loo = refit_unreliable(loo, self.backend, self.design, self.seed)
+        return replace(loo, diagnostics={**self.posterior.diagnostics, **loo.diagnostics})
+
+    def held_out(self, rows: np.ndarray) -> tuple[np.ndarray, float]:
+        """Refit without `rows`: their log predictive densities, and the sum's Monte Carlo error."""
+        return held_out(self.backend, self.design, self.seed, rows)
+
+    def score(self, scorer: Choice[Scorer] = "elpd_loo", **options: Any) -> Score:
+        """Score the model by "elpd_loo", "aic", "bic", "kfold" or any other Scorer."""
+        chosen = create(Scorer, scorer, **options)
+        require_served(chosen, self.backend)
+        return chosen.score(self)
+
+
+def require_served(scorer: Scorer, backend: Backend) -> None:
+    if scorer.needs_posterior and not backend.bayesian:
+        raise KinregError(
+            f"The scorer {scorer.name!r} needs a posterior, which the backend {backend.name!r} "
+            'does not give. Score by "aic", "bic" or "kfold", or use a Bayesian backend.'
+        )

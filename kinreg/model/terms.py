@@ -1,0 +1,116 @@
+"""Terms: what a model learns of each predictor from its training rows, and reuses on any other."""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from kinreg.catalogue import measurements
+from kinreg.errors import KinregError
+from kinreg.model.factors import Categorical, Factor, Numeric, Spline, categories, levels_of
+from kinreg.model.formula import FactorRequest
+from kinreg.options import Options
+
+MAX_COLUMNS = 200
+
+
+class Term(Options):
+    """One predictor: the product of its factors, giving one or more columns of the design."""
+
+    name: str
+    factors: tuple[Factor, ...]
+    parts: tuple[str, ...]
+    """The factors' names, each of which is a term of its own in a hierarchical model."""
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        names = [
+            [part + suffix for suffix in factor.suffixes]
+            for part, factor in zip(self.parts, self.factors, strict=True)
+        ]
+        return tuple(":".join(combination) for combination in itertools.product(*names))
+
+    def evaluate(self, table: pd.DataFrame) -> np.ndarray:
+        """(galaxies, columns), with NaN where an input is missing."""
+        block, *others = (factor.evaluate(table) for factor in self.factors)
+        for other in others:
+            width = block.shape[1] * other.shape[1]
+            block = (block[:, :, None] * other[:, None, :]).reshape(len(table), width)
+        return block
+
+
+def in_design_order(terms: Sequence[Term]) -> list[Term]:
+    """Sorted by name, so that no result depends on the order in which predictors are listed."""
+    return sorted(terms, key=lambda term: term.name)
+
+
+def design_columns(terms: Sequence[Term]) -> tuple[str, ...]:
+    return ("intercept", *(column for term in in_design_order(terms) for column in term.columns))
+
+
+def design_matrix(terms: Sequence[Term], table: pd.DataFrame) -> np.ndarray:
+    """The intercept and each term's columns, with NaN where an input is missing."""
+    blocks = [term.evaluate(table).T for term in in_design_order(terms)]
+    return np.vstack([np.ones((1, len(table))), *blocks]).T
+
+
+def has_value(request: FactorRequest, table: pd.DataFrame) -> np.ndarray:
+    """Which galaxies have what this factor needs."""
+    if request.function != "C":
+        return ~np.isnan(measurements(table, request.column))
+    labels = categories(table, request.column)
+    levels = request.arguments.get("levels")
+    return (labels.notna() if levels is None else labels.isin(map(str, levels))).to_numpy()
+
+
+def learn_term(name: str, requests: Sequence[FactorRequest], table: pd.DataFrame) -> Term:
+    """Fix a term's centres, knots and levels from complete training rows."""
+    try:
+        factors = tuple(_learn_factor(request, table) for request in requests)
+    except (TypeError, ValueError) as error:
+        raise KinregError(f"The term {name!r} cannot be built: {error}") from None
+    return Term(name=name, factors=factors, parts=tuple(request.label for request in requests))
+
+
+def _learn_factor(request: FactorRequest, table: pd.DataFrame) -> Factor:
+    column = request.column
+    if request.function == "C":
+        present = levels_of(table, column)
+        _refuse_constant(column, len(present) == 1, len(table))
+        asked = map(str, request.arguments.get("levels", present))
+        return Categorical(kind="C", column=column, levels=tuple(filter(present.count, asked)))
+    values = measurements(table, column)
+    _refuse_constant(column, values.min() == values.max(), len(table))
+    if request.function is not None:
+        return _learn_spline(request, values)
+    if ((values == 0) | (values == 1)).all():
+        return Numeric(kind="flag", column=column)
+    return Numeric(kind="continuous", column=column, centre=values.mean())
+
+
+def _learn_spline(request: FactorRequest, values: np.ndarray) -> Spline:
+    degree = request.arguments.get("degree", 3)
+    knots = request.arguments.get("knots")
+    if knots is None:
+        without_knots = degree if request.function == "bs" else 1
+        df = request.arguments.get("df", max(3, without_knots))
+        if not without_knots <= df <= MAX_COLUMNS:
+            raise ValueError(f"df must be between {without_knots} and {MAX_COLUMNS}")
+        knots = np.quantile(values, np.linspace(0, 1, df - without_knots + 2)[1:-1])
+    bounds = values.min(), values.max()
+    if (np.diff([bounds[0], *knots, bounds[1]]) <= 0).any():
+        raise ValueError(f"its knots must rise strictly between {bounds[0]:g} and {bounds[1]:g}")
+    spline = Spline.model_validate(
+        {"kind": request.function, "column": request.column}
+        | {"knots": tuple(knots), "bounds": bounds, "degree": degree}
+    )
+    return spline.model_copy(update={"centres": tuple(spline.basis(values).mean(axis=0).tolist())})
+
+
+def _refuse_constant(column: str, constant: bool, rows: int) -> None:
+    if constant:
+        raise KinregError(
+            f"The predictor {column!r} is constant over all {rows:,} galaxies in the fit, "
+            "so it can predict nothing. Remove it from the predictors."
+        )

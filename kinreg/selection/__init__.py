@@ -1,0 +1,1 @@
+"""Choosing predictors: the exhaustive search, comparisons and the LASSO."""

@@ -15,6 +15,8 @@ class Loo:
     mcse: float
     """Monte Carlo error of their sum."""
     diagnostics: Mapping[str, float | str] = field(default_factory=dict)
+    unreliable: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=np.int64))
+    """Positions of the galaxies whose Pareto k is too high, and which need an exact refit."""
 
 
 @dataclass(frozen=True, eq=False)

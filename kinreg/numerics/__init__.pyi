@@ -1,0 +1,9 @@
+from .compilation import kernel as kernel
+from .exponential import fast_exp as fast_exp
+from .likelihood import MaxLikelihood as MaxLikelihood
+from .likelihood import Mode as Mode
+from .likelihood import find_mode as find_mode
+from .likelihood import maximise_likelihood as maximise_likelihood
+from .pareto import pareto_smooth as pareto_smooth
+from .psis import loo_probabilities as loo_probabilities
+from .psis import psis_loo as psis_loo

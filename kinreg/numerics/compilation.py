@@ -1,0 +1,33 @@
+"""How kinreg compiles its inner loops."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numba
+import numpy as np
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile on first use, release the GIL, and keep the machine code on disk.
+
+    Sums may be reordered, so that they vectorise, but infinities and NaN keep their meaning.
+    From a read-only install Numba keeps the code in the user's cache folder.
+    """
+    compiled = numba.njit(
+        function,
+        nogil=True,
+        error_model="numpy",
+        fastmath={"contract", "reassoc", "nsz"},
+        no_cfunc_wrapper=True,
+    )
+    with suppress(RuntimeError):  # no folder can be written: compile in every process
+        compiled.enable_caching()
+    return compiled
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    """A view that Numba types in one way, whether or not the caller's array can be written."""
+    view = array.view()
+    view.flags.writeable = False
+    return view

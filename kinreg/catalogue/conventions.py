@@ -2,9 +2,14 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from kinreg.options import Options
 
 Correction = Literal["seeing", "edge_on"]
+Imf = Literal["chabrier", "kroupa", "salpeter"]
+Size = Literal["circularised", "major"]
+SfrKind = Literal["total", "halpha_re", "halpha_fov", "fibre"]
 
 
 class LabelDefinition(Options):
@@ -21,13 +26,15 @@ class LabelDefinition(Options):
 class Conventions(Options):
     """What a table's standard columns mean. The defaults are kinreg's standard."""
 
-    h: float = 0.7
+    h: float = Field(default=0.7, gt=0, le=2)
     """Hubble constant over 100 km/s/Mpc behind masses, star-formation rates and sizes."""
-    imf: Literal["chabrier", "kroupa", "salpeter"] = "chabrier"
+    omega_m: float = Field(default=0.3, gt=0, le=1)
+    """Matter density of the flat ΛCDM cosmology behind distances."""
+    imf: Imf = "chabrier"
     """Initial mass function behind masses and star-formation rates."""
-    size: Literal["circularised", "major"] = "circularised"
+    size: Size = "circularised"
     """Which half-light radius `log_re` is."""
-    sfr_kind: Literal["total", "halpha_re", "halpha_fov", "fibre"] | None = None
+    sfr_kind: SfrKind | None = None
     """What `log_sfr` measures, if known. One kind cannot be converted into another."""
     lambda_corrections: tuple[Correction, ...] = ()
     """Corrections that `lambda_r` already holds as catalogued."""

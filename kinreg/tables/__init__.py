@@ -1,0 +1,5 @@
+"""Files as astronomers have them, read exactly and written safely."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,34 @@
+"""Finding a column by the name that a user typed."""
+
+from collections.abc import Hashable
+
+import pandas as pd
+
+from kinreg.errors import KinregError, suggest
+
+
+def find_column(table: pd.DataFrame, name: Hashable, *, required: bool = True) -> Hashable | None:
+    """The label of column `name`: the exact match, else the only one in another letter case.
+
+    Without a match it is None, or an error if `required`. Several matches are always an error.
+    """
+    labels = list(table.columns)
+    found = [label for label in labels if label == name]
+    found = found or [label for label in labels if _folded(label) == _folded(name)]
+    if len(found) > 1:
+        raise KinregError(
+            f"{origin(table)} has {len(found)} columns that {name!r} could mean: "
+            f"{', '.join(map(repr, found))}. Rename or remove all but one."
+        )
+    if not found and required:
+        raise KinregError(f"{origin(table)} has no column {name!r}. {suggest(name, labels)}")
+    return found[0] if found else None
+
+
+def origin(table: pd.DataFrame) -> str:
+    """What a message calls the table: its file, if known."""
+    return str(table.attrs.get("source", "the table"))
+
+
+def _folded(name: Hashable) -> str:
+    return str(name).strip().casefold()

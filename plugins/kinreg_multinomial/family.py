@@ -1,0 +1,17 @@
+"""The likelihood for any number of classes."""
+
+import numpy as np
+
+from kinreg import Family
+
+
+class Multinomial(Family):
+    """Softmax against the first class, with a prior that expects no class to be rare."""
+
+    name = "multinomial"
+    intercept_mean = 0.0
+
+    def log_probabilities(self, eta: np.ndarray) -> np.ndarray:
+        scores = np.concatenate([np.zeros_like(eta[:1]), eta])
+        scores = scores - scores.max(axis=0)
+        return scores - np.log(np.exp(scores).sum(axis=0))

@@ -23,13 +23,14 @@ def correct_for_seeing(
 ) -> np.ndarray:
     """λ without beam smearing, in the form of Harborne et al. (2020).
 
-    `fwhm_over_re` is the seeing over the major-axis half-light radius.
+    `fwhm_over_re` is the seeing over the major-axis half-light radius. The fit can overshoot for
+    fast discs, so the result is capped at 1.
     """
     x = fwhm_over_re / _FWHM_PER_SIGMA
     with np.errstate(over="ignore"):
         blurring = 7.44 / (1 + np.exp(4.87 * x**1.68 + 3.03)) - 0.34
         shape = 0.011 * np.log10(np.maximum(ellipticity, _ROUNDEST)) - 0.278 * np.log10(sersic_n)
-        return lambda_r * 10 ** -(blurring + x * (shape + 0.098))
+        return np.minimum(lambda_r * 10 ** -(blurring + x * (shape + 0.098)), 1.0)
 
 
 def project_edge_on(lambda_r: np.ndarray, ellipticity: np.ndarray) -> np.ndarray:

@@ -5,16 +5,19 @@ from collections.abc import Hashable
 import pandas as pd
 
 from kinreg.errors import KinregError, suggest
+from kinreg.tables.headings import split_unit
 
 
 def find_column(table: pd.DataFrame, name: Hashable, *, required: bool = True) -> Hashable | None:
     """The label of column `name`: the exact match, else the only one in another letter case.
 
+    Failing that, "re" finds "Re [kpc]" and "log_mass" finds "Log Mass".
     Without a match it is None, or an error if `required`. Several matches are always an error.
     """
     labels = list(table.columns)
     found = [label for label in labels if label == name]
     found = found or [label for label in labels if _folded(label) == _folded(name)]
+    found = found or [label for label in labels if _bare(label) == _folded(name)]
     if len(found) > 1:
         raise KinregError(
             f"{origin(table)} has {len(found)} columns that {name!r} could mean: "
@@ -32,3 +35,7 @@ def origin(table: pd.DataFrame) -> str:
 
 def _folded(name: Hashable) -> str:
     return str(name).strip().casefold()
+
+
+def _bare(label: Hashable) -> str:
+    return _folded(split_unit(str(label))[0]).replace(" ", "_")

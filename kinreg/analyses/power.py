@@ -1,0 +1,133 @@
+"""The smallest effect that a sample could have detected, by simulation.
+
+The galaxies keep their predictors and the model its other fitted coefficients. One coefficient is
+set to a trial value, new classes are drawn, and the model is fitted and tested again.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import product
+from statistics import NormalDist
+
+import numpy as np
+import pandas as pd
+
+from kinreg.analyses.evidence import ALPHA, interval
+from kinreg.analyses.refitting import draw_classes
+from kinreg.interfaces.backend import Backend
+from kinreg.model.design import Design
+from kinreg.model.fit import Fit
+from kinreg.model.fitting import MAX_SEED
+from kinreg.model.held_out import sample_posterior
+from kinreg.parallel import map_in_order
+from kinreg.progress import progress_bar
+
+FEWEST_SIMULATIONS = 20
+_PER_TASK = 5
+_MOST_TRIALS = 8
+_NEAR = 1.2  # the factor within which an effect is close enough to rescale, not simulate again
+_NORMAL = NormalDist()
+
+
+@dataclass(frozen=True, eq=False)
+class _Experiment:
+    """The test of one coefficient, in one direction."""
+
+    design: Design
+    engine: Backend
+    null: np.ndarray
+    """The fitted coefficients, with all of the tested term's at zero."""
+    place: tuple[int, int]
+    sign: int
+    alpha: float
+    stream: tuple[int, ...]
+
+    def statistics(self, size: float, repeats: Sequence[int]) -> list[float]:
+        """Each repeat's z, scaled to pass the critical value just when its interval excludes 0."""
+        truth = self.null.copy()
+        truth[self.place] = self.sign * size
+        results = []
+        for repeat in repeats:
+            rng = np.random.default_rng([*self.stream, repeat])
+            design = replace(self.design, y=draw_classes(self.design, truth, rng))
+            posterior = sample_posterior(self.engine, design, int(rng.integers(MAX_SEED)))
+            ends = self.sign * interval(posterior, self.alpha)[:, *self.place]
+            results.append(self.critical * ends[1] / (ends[1] - ends.min()))
+        return results
+
+    @property
+    def critical(self) -> float:
+        return _NORMAL.inv_cdf(1 - self.alpha / 2)
+
+
+def detectable_effects(fit: Fit, term: str, power: float, simulations: int) -> pd.DataFrame:
+    """For each of a term's coefficients, the values above and below zero found with `power`.
+
+    The coefficients share the `simulations` of each direction. An infinite value means that no
+    effect of that sign is found so often, as when it would leave a rare class with no members.
+    """
+    design, span, draws = fit.design, fit.problem.positions[term], fit.posterior.flat
+    null = draws.mean(axis=0)
+    null[:, span] = 0.0
+    places = list(product(range(len(null)), span))
+    repeats = max(FEWEST_SIMULATIONS, simulations // len(places))
+    rows = []
+    with progress_bar("Simulating detectable effects", 2 * repeats * len(places)) as advance:
+        for place in places:
+            row = {"class": design.classes[place[0] + 1], "coefficient": design.columns[place[1]]}
+            facts: dict[str, object] = dict(row)
+            for side, sign in {"above": 1, "below": -1}.items():
+                stream = fit.seed, *place, sign + 1
+                test = _Experiment(
+                    design, fit.backend, null, place, sign, ALPHA / len(places), stream
+                )
+                size, error = _solve(test, draws[:, *place].std(), power, repeats, advance)
+                facts |= {side: sign * size, f"{side}_mcse": error}
+            rows.append(facts | {"simulations": repeats})
+    return pd.DataFrame(rows)
+
+
+def _solve(
+    test: _Experiment, sd: float, power: float, repeats: int, advance: Callable[[float], None]
+) -> tuple[float, float]:
+    """The effect that has `power`, and its Monte Carlo error.
+
+    z grows about in proportion to the effect, so each trial says how to rescale it. Small trials
+    come first, and a full one only near the answer.
+    """
+    shift = _NORMAL.inv_cdf(power)
+    wanted = test.critical + shift
+    size, too_small, too_large = wanted * sd, 0.0, np.inf
+    for _ in range(_MOST_TRIALS):
+        z = _simulate(test, size, range(max(FEWEST_SIMULATIONS, repeats // 8)))
+        factor = _rescaling(z, power, wanted)
+        if 1 / _NEAR < factor < _NEAR:
+            break
+        too_small, too_large = (size, too_large) if factor > 1 else (too_small, size)
+        size *= factor
+        if not too_small < size < too_large:
+            size = np.sqrt(too_small * too_large)
+    else:
+        if np.isinf(too_large):
+            advance(repeats)
+            return np.inf, np.nan
+    z = np.append(z, _simulate(test, size, range(len(z), repeats), advance))
+    advance(repeats - len(range(max(FEWEST_SIMULATIONS, repeats // 8), repeats)))
+    size *= _rescaling(z, power, wanted)
+    quantile_error = z.std() * np.sqrt(power * (1 - power) / len(z)) / _NORMAL.pdf(shift)
+    return float(size), float(size * quantile_error / wanted)
+
+
+def _rescaling(z: np.ndarray, power: float, wanted: float) -> float:
+    reached = np.quantile(z, 1 - power, method="median_unbiased") + _NORMAL.inv_cdf(power)
+    return float(wanted / np.clip(reached, wanted / 2, wanted * 2))
+
+
+def _simulate(
+    test: _Experiment, size: float, repeats: range, advance: Callable[[float], None] = bool
+) -> np.ndarray:
+    tasks = [repeats[start : start + _PER_TASK] for start in range(0, len(repeats), _PER_TASK)]
+    done = map_in_order(partial(test.statistics, size), tasks, thread_safe=test.engine.thread_safe)
+    advance(len(repeats))
+    return np.array([z for task in done for z in task])

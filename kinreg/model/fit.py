@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,9 +22,13 @@ from kinreg.model.model import Model
 from kinreg.model.posterior import Loo, Posterior
 from kinreg.model.problem import Problem
 from kinreg.registry import Choice, create
+from kinreg.tables import refuse_overwrite
 
 if TYPE_CHECKING:
     from functools import cached_property
+
+    from kinreg.checks import Check
+    from kinreg.prediction.bins import Bins, By
 else:
 
     class cached_property:
@@ -89,6 +95,19 @@ class Fit(Model):
         chosen = create(Scorer, scorer, **options)
         require_served(chosen, self.backend)
         return chosen.score(self)
+
+    def check(self, by: By = None, *, bins: Bins = None, seed: int | None = None) -> Check:
+        """Simulate the training galaxies' classes, and compare counts overall and in bins.
+
+        `by` names any columns, in the model or not, and defaults to the model's inputs.
+        """
+        from kinreg.checks.comparing import check
+
+        return check(self, by, bins, self._seed(seed))
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        refuse_overwrite(path, self.problem.sample.sources)
+        return super().save(path)
 
 
 def require_served(scorer: Scorer, backend: Backend) -> None:

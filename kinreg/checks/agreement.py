@@ -1,0 +1,129 @@
+"""Predicted against observed classes, on the training galaxies or on another survey's."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from kinreg.checks.skill import Skill
+from kinreg.display import Readable
+from kinreg.prediction.bins import describe_unbinned
+from kinreg.prediction.estimate import Estimate
+from kinreg.prediction.target import Transfer
+
+_HEADLINE = ["n", "count", "observed", "predicted", "simulated_q16", "simulated_q84", "p_value"]
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Agreement(Transfer, Readable):
+    """What a Check and a Validation share. For slow against fast, only "slow" is reported.
+
+    `overall` and `binned` have a row for each class, with these columns:
+
+    - `n`, `count`, `observed`: galaxies, those of the class, and their ratio;
+    - `observed_q16`, `observed_q84`: that ratio's binomial interval;
+    - `predicted`, `predicted_sd`: the expected fraction;
+    - `simulated_min`, `_q16`, `_q50`, `_q84`, `_max`: the fractions in the simulated surveys;
+    - `p_value`: twice the share of simulations at or beyond the observed count, at most 1.
+    """
+
+    overall: pd.DataFrame
+    binned: pd.DataFrame
+    """Led by `column`, `bin`, `lower`, `upper` and `centre`."""
+    unbinned: dict[str, int]
+    """For each column of `binned`, the galaxies that are in none of its bins."""
+    counts: Estimate
+    """The number of each class in each simulated survey."""
+    expected: Estimate
+    """The expected fraction."""
+    calibration: pd.DataFrame
+    """Observed fractions in bins of predicted probability, from `lower` to `upper`."""
+    skill: Skill
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The classes reported."""
+        return self.counts.classes
+
+    @property
+    def observed_count(self) -> Any:
+        """A number, or a Series for several classes."""
+        return self._by_class("count")
+
+    @property
+    def observed(self) -> Any:
+        return self._by_class("observed")
+
+    @property
+    def predicted(self) -> Any:
+        return self._by_class("predicted")
+
+    @property
+    def p_value(self) -> Any:
+        return self._by_class("p_value")
+
+    @property
+    def log_score(self) -> float:
+        return self.skill.log_score
+
+    @property
+    def brier(self) -> float:
+        return self.skill.brier
+
+    @property
+    def auc(self) -> float:
+        return self.skill.auc
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        tables = {"overall": self.overall, "binned": self.binned, "calibration": self.calibration}
+        return {name: table.copy() for name, table in tables.items() if len(table)}
+
+    def to_dict(self) -> dict[str, Any]:
+        overall = self.overall.set_index("class").to_dict("index")
+        return self.provenance() | {"overall": overall} | self.skill.to_dict()
+
+    def _describe(self, title: str, scores: str) -> list[str | pd.DataFrame]:
+        skill, binned = self.skill, self.binned.set_index(["column", "bin", "class"])[_HEADLINE]
+        return [
+            title,
+            self.overall.set_index("class")[_HEADLINE],
+            f"{scores}: log score {skill.log_score:.3f} ± {skill.log_score_se:.3f}, Brier score "
+            f"{skill.brier:.4f} ({skill.baseline_log_score:.3f} and {skill.baseline_brier:.4f} "
+            f"with no predictors), AUC {skill.auc:.3f}",
+            *([binned] if len(binned) else []),
+            *describe_unbinned(self.unbinned),
+            *self.caveats(),
+        ]
+
+    def _by_class(self, column: str) -> Any:
+        values = self.overall.set_index("class")[column]
+        return values.item() if len(values) == 1 else values
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Check(Agreement):
+    """A posterior predictive check. `calibration` and `skill` are by leave-one-out."""
+
+    def describe(self) -> list[str | pd.DataFrame]:
+        galaxies = f"{self.used:,}{' simulated' * self.simulated} training galaxies"
+        return self._describe(f"Posterior predictive check on the {galaxies}", "Leave-one-out")
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Validation(Agreement):
+    """A model against the labels of galaxies that it was not fitted to."""
+
+    unlabelled: int
+    """Galaxies with every input that are left out for want of a label."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"unlabelled": self.unlabelled}
+
+    def caveats(self) -> list[str]:
+        unlabelled = f"{self.unlabelled:,} galaxies have no label and are left out."
+        return [unlabelled] * bool(self.unlabelled) + super().caveats()
+
+    def describe(self) -> list[str | pd.DataFrame]:
+        return self._describe(f"Validation on {self.used:,} galaxies of {self.survey}", "Scores")

@@ -1,0 +1,5 @@
+"""Carrying a model to other galaxies: probabilities, fractions, contrasts and candidates."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

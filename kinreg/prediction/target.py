@@ -1,0 +1,142 @@
+"""Another table's galaxies, as a model needs them, and the record of what that took."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Hashable
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from kinreg.catalogue import Declared, Sample, align, as_sample, measurements
+from kinreg.errors import KinregError
+from kinreg.model.terms import design_matrix
+from kinreg.options import explained
+from kinreg.tables import find_column
+
+if TYPE_CHECKING:
+    from kinreg.model.model import Model
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Transfer:
+    """What every result on a table's galaxies records."""
+
+    survey: str
+    used: int
+    """Galaxies behind the result."""
+    missing: int
+    """Galaxies left out for want of an input."""
+    extrapolated: int
+    """Those of the galaxies used that lie outside the training range."""
+    assumptions: tuple[str, ...]
+    simulated: bool
+    """Whether the galaxies, or those that the model was fitted to, are simulated."""
+
+    def provenance(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in Transfer.__dataclass_fields__}
+
+    def caveats(self) -> list[str]:
+        """The sentences that belong beside the result."""
+        counts = {
+            "lack an input and are left out": self.missing,
+            "lie outside the training range": self.extrapolated,
+        }
+        return [*(f"{n:,} galaxies {what}." for what, n in counts.items() if n), *self.assumptions]
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """Every row of a table, in its order."""
+
+    given: pd.DataFrame
+    """The table as it came."""
+    identifier: Hashable | None
+    """Its column of identifiers, if that is called `id` or mapped to it."""
+    sample: Sample
+    """The same in standard columns and the model's conventions."""
+    x: np.ndarray
+    complete: np.ndarray
+    extrapolated: np.ndarray
+    """True where a complete row has an input outside the training range."""
+    assumptions: tuple[str, ...]
+    simulated: bool
+
+    @classmethod
+    def of(cls, model: Model, data: Any, accept: Collection[str], **described: Any) -> Target:
+        """`described` are the fields of Declared, where None leaves one out."""
+        with explained("the table's description"):
+            declared = Declared(**{k: v for k, v in described.items() if v is not None})
+        given = as_sample(_as_table(data), hdu=declared.hdu)
+        sample = align(declared.apply(given), model.conventions, needed=model.inputs, accept=accept)
+        x = design_matrix(model.card.terms, sample.table)
+        complete, outside = np.isfinite(x).all(axis=1), np.zeros(len(x), dtype=bool)
+        for column, (least, greatest) in model.card.ranges.items():
+            values = measurements(sample.table, column)
+            outside |= (values < least) | (values > greatest)
+        mapped = [spec.source for name, spec in declared.columns.items() if name.lower() == "id"]
+        notes = ["The model was fitted to simulated galaxies."] * model.card.simulated
+        return cls(
+            given.table,
+            find_column(given.table, (*mapped, "id")[0], required=False),
+            sample,
+            x,
+            complete,
+            outside & complete,
+            tuple(dict.fromkeys([*notes, *sample.notes])),
+            sample.simulated or model.card.simulated,
+        )
+
+    def transfer(self, used: np.ndarray) -> dict[str, Any]:
+        """The fields of a Transfer whose result rests on the rows where `used` is true."""
+        return asdict(
+            Transfer(
+                survey=self.sample.name,
+                used=int(used.sum()),
+                missing=int((~self.complete).sum()),
+                extrapolated=int(self.extrapolated[used].sum()),
+                assumptions=self.assumptions,
+                simulated=self.simulated,
+            )
+        )
+
+    def inputs(self, model: Model) -> pd.DataFrame:
+        """The columns that the model reads."""
+        table = self.sample.table
+        columns = {name: table[find_column(table, name)].array for name in model.inputs}
+        return pd.DataFrame(columns, table.index)
+
+    def require_complete(self, model: Model) -> None:
+        """Refuse a table in which no galaxy can be predicted."""
+        if not len(self.x):
+            raise KinregError("The table has no rows.")
+        if not self.complete.any():
+            raise KinregError(
+                f"None of the {len(self.x):,} galaxies has all of {', '.join(model.inputs)} "
+                f"({self.describe_gaps(model)}). Check the column mapping and the units."
+            )
+
+    def describe_gaps(self, model: Model) -> str:
+        """How many rows lack each input."""
+        gaps = {
+            factor.column: np.isnan(factor.evaluate(self.sample.table)).any(axis=1).sum()
+            for term in model.card.terms
+            for factor in term.factors
+        }
+        return ", ".join(f"no usable {column} in {n:,}" for column, n in gaps.items() if n)
+
+
+def _as_table(data: Any) -> Any:
+    """Galaxies typed as a dict of values or of columns, a row, or a list of dicts."""
+    if isinstance(data, pd.Series):
+        return pd.DataFrame([data.to_dict()], index=[data.name or 0])
+    if hasattr(data, "colnames") and hasattr(data, "index"):  # a row of an astropy Table
+        return data.table[[data.index]]
+    if not isinstance(data, dict | list):
+        return data
+    single = isinstance(data, dict) and not any(map(np.ndim, data.values()))
+    try:
+        return pd.DataFrame([data] if single else data)
+    except ValueError as error:
+        raise KinregError(f"These values do not make a table: {error}.") from None

@@ -1,0 +1,137 @@
+"""The text part of a saved model, and the rules that tie its fields together."""
+
+from __future__ import annotations
+
+import math
+import re
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import ConfigDict, PositiveInt, model_validator
+
+from kinreg.model.card import Card
+from kinreg.model.factors import Spline
+from kinreg.model.labels import MAX_CLASSES
+from kinreg.model.model import Model
+from kinreg.model.posterior import Posterior
+from kinreg.model.terms import MAX_COLUMNS, Term, design_columns
+from kinreg.options import Options
+
+MAX_NUMBERS = 2**27
+
+# The folders of an absolute path, whose names may hold a space or two. Not those of a URL.
+_FOLDERS = re.compile(
+    r"(?<![^\s'\"(=\[])(?:~|[A-Za-z]:)?[/\\]+(?:(?:[^\s/\\.]+ ){0,2}[^\s/\\]+[/\\]+)+"
+)
+
+Matrix = list[list[float]]
+
+
+class Manifest(Options):
+    """All of a model but its draws."""
+
+    model_config = ConfigDict(allow_inf_nan=True, ser_json_inf_nan="strings")
+
+    format: Literal["kinreg-model"] = "kinreg-model"
+    version: Literal[1] = 1
+    card: Card
+    columns: tuple[str, ...]
+    shape: tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt]
+    diagnostics: dict[str, int | float | str]
+    coefficient_diagnostics: dict[str, Matrix]
+    estimate: Matrix | None
+    standard_error: Matrix | None
+
+    @classmethod
+    def describe(cls, model: Model) -> Manifest:
+        card, posterior = model.card, model.posterior
+        free_text = card.model_dump(include={"notes", "backend", "survey"})
+        return cls.model_validate(
+            {
+                "card": card.model_copy(update=_without_folders(free_text)),
+                "columns": model.columns,
+                "shape": posterior.draws.shape,
+                "diagnostics": _without_folders(
+                    {name: np.asarray(value).item() for name, value in model.diagnostics.items()}
+                ),
+                "coefficient_diagnostics": {
+                    name: _listed(values)
+                    for name, values in posterior.coefficient_diagnostics.items()
+                },
+                "estimate": _listed(posterior.estimate),
+                "standard_error": _listed(posterior.standard_error),
+            }
+        )
+
+    def model(self, draws: np.ndarray) -> Model:
+        unbounded = {"NaN": math.nan, "Infinity": math.inf, "-Infinity": -math.inf}
+        posterior = Posterior(
+            draws,
+            {name: unbounded.get(str(value), value) for name, value in self.diagnostics.items()},
+            {name: np.array(values) for name, values in self.coefficient_diagnostics.items()},
+            estimate=None if self.estimate is None else np.array(self.estimate),
+            standard_error=None if self.standard_error is None else np.array(self.standard_error),
+        )
+        return Model(self.card, posterior)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Manifest:
+        card, labels = self.card, self.card.labels
+        classes, factors = len(labels.classes), [f for term in card.terms for f in term.factors]
+        _require(
+            2 <= classes <= MAX_CLASSES
+            and classes == len(set(labels.classes)) == len(labels.values) == len(card.counts)
+            and (card.family != "logistic" or classes == 2),
+            "its classes, their values, their counts and its family do not match",
+        )
+        _require(all(map(_is_whole, card.terms)), "a term's factors do not fit together")
+        _require(
+            self.columns == design_columns(card.terms) and set(self.columns) == set(card.priors),
+            "its columns are not those of its terms and priors",
+        )
+        _require(
+            set(card.ranges) == {factor.column for factor in factors if factor.kind != "C"}
+            and all(least <= greatest for least, greatest in card.ranges.values()),
+            "its training ranges are not those of its inputs",
+        )
+        one_draw = classes - 1, len(self.columns)
+        matrices = [*self.coefficient_diagnostics.values(), self.estimate, self.standard_error]
+        _require(
+            self.shape[2:] == one_draw
+            and all(matrix is None or np.shape(matrix) == one_draw for matrix in matrices),
+            "its coefficients do not match its classes and columns",
+        )
+        _require(math.prod(self.shape) <= MAX_NUMBERS, f"it has over {MAX_NUMBERS:,} numbers")
+        return self
+
+
+def _require(condition: bool, otherwise: str) -> None:
+    if not condition:
+        raise ValueError(otherwise)
+
+
+def _is_whole(term: Term) -> bool:
+    return (
+        0 < len(term.factors) == len(term.parts)
+        and 0 < math.prod(len(factor.suffixes) for factor in term.factors) <= MAX_COLUMNS
+        and all(_is_basis(factor) for factor in term.factors if isinstance(factor, Spline))
+    )
+
+
+def _is_basis(spline: Spline) -> bool:
+    width = len(spline.knots) + (spline.degree if spline.kind == "bs" else 1)
+    points = [spline.bounds[0], *spline.knots, spline.bounds[1]]
+    return width == len(spline.centres) and bool((np.diff(points) > 0).all())
+
+
+def _listed(values: np.ndarray | None) -> Matrix | None:
+    return None if values is None else np.asarray(values, dtype=float).tolist()
+
+
+def _without_folders(value: Any) -> Any:
+    """Paths cut down to their last name: a shared model should not tell where its maker works."""
+    if isinstance(value, dict):
+        return {key: _without_folders(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(map(_without_folders, value))
+    return _FOLDERS.sub("", value) if isinstance(value, str) else value

@@ -1,4 +1,5 @@
 from .compilation import kernel as kernel
+from .compilation import read_only as read_only
 from .exponential import fast_exp as fast_exp
 from .likelihood import MaxLikelihood as MaxLikelihood
 from .likelihood import Mode as Mode

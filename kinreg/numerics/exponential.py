@@ -36,8 +36,7 @@ def fast_exp(x: np.float32) -> np.float32:
     and thousands of results can be added.
     """
     x = np.float32(x)
-    x = x if x > np.float32(-80) else np.float32(-80)
-    x = x if x < np.float32(80) else np.float32(80)
+    x = np.copysign(abs(x) if abs(x) < np.float32(80) else np.float32(80), x)
     rounded = np.float32(x * np.float32(1 / _LN2) + np.float32(1.5 * 2**23))
     r = x - (rounded - np.float32(1.5 * 2**23)) * np.float32(_LN2)
     value = _SINGLE[0]
@@ -50,8 +49,7 @@ def fast_exp(x: np.float32) -> np.float32:
 @_inline
 def precise_exp(x: float) -> np.float64:
     """Double-precision exp, with the argument clamped to ±300."""
-    x = x if x > -300.0 else -300.0
-    x = x if x < 300.0 else 300.0
+    x = math.copysign(abs(x) if abs(x) < 300.0 else 300.0, x)
     rounded = np.float64(x * (1 / _LN2) + 1.5 * 2**52)
     r = x - (rounded - 1.5 * 2**52) * _LN2
     value = _DOUBLE[0]

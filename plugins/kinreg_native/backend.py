@@ -1,0 +1,31 @@
+"""The backend's settings, and its two ways in."""
+
+from pydantic import Field
+
+from kinreg import Backend, Design, Loo, Posterior
+
+
+class Native(Backend):
+    """Importance sampling that checks itself, and turns to Hamiltonian Monte Carlo if it must."""
+
+    name = "native"
+    families = ("logistic", "multinomial")
+    thread_safe = True
+    citations = (
+        "Vehtari, Gelman & Gabry 2017, Statistics and Computing, 27, 1413",
+        "Vehtari, Simpson, Gelman, Yao & Gabry 2024, Journal of Machine Learning Research, 25, 72",
+    )
+
+    draws: int = Field(default=4000, ge=100, le=1_000_000, multiple_of=4)
+    """Posterior draws in all, a multiple of 4. Fewer make a fit quicker and its summary rougher;
+    leave-one-out scores do not depend on it."""
+
+    def fit(self, design: Design, seed: int) -> Posterior:
+        from kinreg_native.draws import draw_posterior  # Numba is slow to import
+
+        return draw_posterior(design, seed, self.draws)
+
+    def loo(self, design: Design, seed: int) -> Loo:
+        from kinreg_native.loo import leave_one_out
+
+        return leave_one_out(design, seed)

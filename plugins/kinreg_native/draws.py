@@ -1,0 +1,74 @@
+"""Equally weighted draws from the first sample that is accurate enough."""
+
+import math
+
+import numpy as np
+
+from kinreg import Design, Posterior
+from kinreg_native.escalation import FEWEST_POINTS, improving_samples, out_of_reach
+from kinreg_native.importance import sobol
+from kinreg_native.proposal import Proposal
+from kinreg_native.sample import Sample
+from kinreg_native.surface import Surface
+
+_CHAINS = 4
+_EFFECTIVE_PER_DRAW = {"direct": 1.0, "importance": 1.25, "hamiltonian": 2.5}
+_COSTLY = 2e5  # slopes, above which it pays to ask whether the points need weights at all
+_EVEN = 0.015  # weights of this relative spread cannot move a mean by more, in posterior sd
+
+
+def draw_posterior(design: Design, seed: int, draws: int) -> Posterior:
+    surface = Surface(design)
+    proposal = Proposal(surface)
+    first = max(FEWEST_POINTS, 2 ** math.ceil(math.log2(1.6 * draws)))
+    direct = _direct_sample(surface, proposal, first, seed)
+    samples = improving_samples(surface, proposal, first, seed, with_sums=False)
+    for sample in [direct] if direct else samples:
+        coefficients = surface.coefficients(sample.points)
+        scores, ess = _standardise(coefficients.reshape(len(coefficients), -1), sample)
+        if ess.min() >= _EFFECTIVE_PER_DRAW[sample.method] * draws:
+            chosen = _resample(scores, sample.weights, draws, np.random.default_rng([seed, 1]))
+            return Posterior(
+                coefficients[chosen].reshape(_CHAINS, -1, *design.shape),
+                {"method": sample.method, "points": len(scores), "ess": sample.ess},
+                {"ess": np.minimum(ess, draws).reshape(design.shape)},
+            )
+    raise out_of_reach(design, "the posterior")
+
+
+def _direct_sample(surface: Surface, proposal: Proposal, size: int, seed: int) -> Sample | None:
+    """Unweighted points, if a trial shows that the proposal is as good as the posterior."""
+    if surface.tiles.size < _COSTLY:
+        return None
+    points, log_proposal = proposal.draw(sobol(surface.dimensions, FEWEST_POINTS, seed), 1.0)
+    if not np.std(surface.log_density(points) - log_proposal) < _EVEN:
+        return None
+    points, log_proposal = proposal.draw(sobol(surface.dimensions, size, seed), 1.0)
+    return Sample("direct", points, log_proposal, np.zeros(size), np.empty(0))
+
+
+def _standardise(values: np.ndarray, sample: Sample) -> tuple[np.ndarray, np.ndarray]:
+    """Standard scores, and each column's effective sample size for its mean and variance."""
+    weights = sample.weights
+    scores = values - np.einsum("s,sj->j", weights, values)
+    scores /= np.sqrt(np.einsum("s,sj,sj->j", weights, scores, scores))
+    ess = [
+        np.einsum("s,sj->j", weights, squares) / np.einsum("s,sj->j", weights**2, squares)
+        for squares in (scores**2, (scores**2 - 1) ** 2)
+    ]
+    # A tolerance on the sd is easier to meet than one on the mean, so its ESS counts double.
+    return scores, sample.efficiency * np.minimum(ess[0], 2 * ess[1])
+
+
+def _resample(
+    scores: np.ndarray, weights: np.ndarray, draws: int, rng: np.random.Generator
+) -> np.ndarray:
+    """Systematic resampling (Kitagawa 1996), shuffled.
+
+    Points are lined up by their most extreme coefficient and its value, so that every
+    coefficient's tails get their fair share of the draws.
+    """
+    extreme = np.abs(scores).argmax(axis=1)
+    order = np.argsort(extreme + np.arctan(scores[np.arange(len(scores)), extreme]) / np.pi)
+    edges = np.cumsum(weights[order])[:-1]
+    return rng.permutation(order[np.searchsorted(edges, (np.arange(draws) + rng.random()) / draws)])

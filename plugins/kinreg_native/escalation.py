@@ -1,0 +1,46 @@
+"""Ever better samples of one posterior, for a caller that stops when one is good enough."""
+
+from collections.abc import Iterator
+
+from kinreg import Design, KinregError
+from kinreg_native.hamiltonian import hamiltonian_samples
+from kinreg_native.importance import importance_sample
+from kinreg_native.proposal import Proposal
+from kinreg_native.sample import Sample
+from kinreg_native.surface import Surface
+
+FEWEST_POINTS = 512
+_FEWEST_EFFECTIVE = 250
+_MOST_CELLS = 2**24  # points × dimensions that the chains may keep
+
+
+def improving_samples(
+    surface: Surface, proposal: Proposal, first: int, seed: int, *, with_sums: bool
+) -> Iterator[Sample]:
+    """Importance samples from `first` points upward while their weights behave, then chains.
+
+    Only samples whose error estimates can be believed are given out.
+    """
+    size, most = first, max(2**15, 8 * first)
+    while size <= most:
+        sample = importance_sample(surface, proposal, size, seed, with_sums=with_sums)
+        share = sample.ess / size
+        # Nearly even weights can have a large Pareto k, from a tail that carries no mass.
+        if share > 0.6 or (share > 0.1 and sample.pareto_k < 0.6):
+            if sample.ess > _FEWEST_EFFECTIVE:
+                yield sample
+        elif not share > 0.1 or size >= 2**13:
+            break
+        size *= 4 if size < 2**13 else 2
+    most = max(min(2**19, _MOST_CELLS // surface.dimensions), 8 * first)
+    for chains in hamiltonian_samples(surface, sample, seed, most, with_sums=with_sums):
+        if chains.ess > 4 * _FEWEST_EFFECTIVE:
+            yield chains
+
+
+def out_of_reach(design: Design, what: str) -> KinregError:
+    return KinregError(
+        f"The native backend could not compute {what} accurately for "
+        f"{', '.join(design.columns)}. The data barely constrain this model: give a smaller "
+        "prior_scale, use fewer predictors, or remove extreme values."
+    )

@@ -1,0 +1,35 @@
+"""Importance sampling with scrambled Sobol points."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+from scipy.stats import qmc
+
+from kinreg_native.proposal import Proposal
+from kinreg_native.sample import Sample
+from kinreg_native.surface import Surface
+
+_MOST_CACHED = 2**17  # points × dimensions
+
+
+def sobol(dimensions: int, size: int, seed: int) -> np.ndarray:
+    """Points inside the unit cube. Small sets are kept, since a search asks for the same again."""
+    make = _sobol if dimensions * size <= _MOST_CACHED else _sobol.__wrapped__
+    return make(dimensions, size, seed)
+
+
+@lru_cache(maxsize=64)
+def _sobol(dimensions: int, size: int, seed: int) -> np.ndarray:
+    engine = qmc.Sobol(dimensions, bits=30, rng=np.random.default_rng([seed, size]))
+    return engine.random(size) + 2.0**-31
+
+
+def importance_sample(
+    surface: Surface, proposal: Proposal, size: int, seed: int, *, with_sums: bool
+) -> Sample:
+    # A wider proposal keeps the weights bounded, at a cost that grows with each dimension.
+    power = 1 - min(0.15, 0.4 / math.sqrt(surface.dimensions))
+    points, log_proposal = proposal.draw(sobol(surface.dimensions, size, seed), power)
+    weighed = surface.weigh(points, log_proposal, with_sums=with_sums)
+    return Sample("importance", points, log_proposal, *weighed)

@@ -1,0 +1,116 @@
+"""A distribution close to the posterior that is cheap to draw from.
+
+It is a product of slices through the mode, along the axes on which the posterior is least
+Gaussian. Each slice is tabulated, so it follows any skew or wall, and is then inverted.
+"""
+
+import math
+
+import numpy as np
+
+from kinreg.numerics import kernel
+from kinreg_native.skewness import add_roughness, add_tilts
+from kinreg_native.surface import Surface
+
+_KNOTS = np.array([0.0, 0.5, 1.0, 1.6, 2.3, 3.2, 4.5, 7.0])  # in the mode's standard deviations
+_MOST_REFINEMENTS = 40
+_SHARPEST_BEND = 4.0  # in log density, between neighbouring knots
+_NEGLIGIBLE = 1e-3  # of a slice's mass
+
+
+class Proposal:
+    """Maps points of the unit cube to points of a surface."""
+
+    def __init__(self, surface: Surface) -> None:
+        size = surface.dimensions
+        roughness, tilts = np.zeros((size, size)), np.zeros(size)
+        self.widest = math.sqrt(add_roughness(surface.tiles, roughness))
+        """The largest standard deviation of any galaxy's linear predictor, near the mode."""
+        axes = np.linalg.eigh(roughness)[1].T[::-1].copy()
+        # Eigenvectors come with arbitrary signs, which rounding must not be able to flip.
+        self._axes = axes * np.copysign(1, axes @ np.sqrt(np.arange(2, size + 2)))[:, None]
+        add_tilts(surface.tiles, self._axes, tilts)
+
+        distances, drops = _tabulate(surface, np.concatenate([-self._axes, self._axes]))
+        self._knots = np.concatenate([-distances[:size, :0:-1], distances[size:]], axis=1)
+        drops = np.concatenate([drops[:size, :0:-1], drops[size:]], axis=1)
+        # The tilt is a first-order term, so it is held level far from the mode.
+        self._heights = tilts.clip(-2, 2)[:, None] * self._knots.clip(-4, 4) - drops
+
+    def draw(self, uniforms: np.ndarray, power: float) -> tuple[np.ndarray, np.ndarray]:
+        """Points and their unnormalised log density. A `power` below 1 widens the proposal."""
+        along, log_density = np.empty(uniforms.shape), np.zeros(len(uniforms))
+        _invert(self._knots, power * self._heights, uniforms, along, log_density)
+        return along @ self._axes, log_density
+
+
+def _tabulate(surface: Surface, rays: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Distances (rays, knots) from the mode, and how far the log density has dropped at each."""
+
+    def drop(distances: np.ndarray) -> np.ndarray:
+        points = (distances[:, :, None] * rays[:, None]).reshape(-1, surface.dimensions)
+        return -surface.log_density(points).reshape(distances.shape)
+
+    distances, drops = np.zeros((2, len(rays), len(_KNOTS) + _MOST_REFINEMENTS + 1))
+    count = len(_KNOTS)
+    distances[:, :count] = _KNOTS
+    drops[:, 1:count] = drop(distances[:, 1:count])
+    wanted = np.empty(len(rays))
+    while _review(distances, drops, count, wanted) and count + 1 < distances.shape[1]:
+        distances[:, count], drops[:, count] = wanted, drop(wanted[:, None])[:, 0]
+        count += 1
+        order = np.argsort(distances[:, :count])
+        for table in (distances, drops):
+            table[:, :count] = np.take_along_axis(table, order, axis=1)
+    return distances[:, : count + 1].copy(), drops[:, : count + 1].copy()
+
+
+@kernel
+def _review(distances: np.ndarray, drops: np.ndarray, count: int, wanted: np.ndarray) -> bool:
+    """Close each ray with a tail, choose its next knot, and say if any ray needs one.
+
+    The log density is concave, so a straight tail lies above it. Between knots a straight line
+    lies below it, by little unless there is a sharp bend.
+    """
+    needed = False
+    for ray in range(len(distances)):
+        t, drop = distances[ray], drops[ray]
+        mass, doubt, slope = 0.0, 0.0, 0.0
+        wanted[ray] = 2 * t[count - 1]
+        for k in range(count - 1):
+            width, fall = t[k + 1] - t[k], drop[k + 1] - drop[k]
+            mass += width * math.exp(-drop[k + 1])
+            if fall - slope * width > _SHARPEST_BEND and width * math.exp(-drop[k]) > doubt:
+                doubt, wanted[ray] = width * math.exp(-drop[k]), t[k] + width / 2
+            slope = fall / width if fall / width > slope else slope
+        slope += 1e-12
+        if math.exp(-drop[count - 1]) / slope > doubt:
+            doubt, wanted[ray] = math.exp(-drop[count - 1]) / slope, 2 * t[count - 1]
+        t[count], drop[count] = t[count - 1] + 40 / slope, drop[count - 1] + 40
+        needed |= doubt > _NEGLIGIBLE * (1 + mass)
+    return needed
+
+
+@kernel
+def _invert(
+    knots: np.ndarray, heights: np.ndarray, uniforms: np.ndarray, out: np.ndarray, log_q: np.ndarray
+) -> None:
+    """Quantiles of densities whose logarithms are straight between knots."""
+    segments = knots.shape[1] - 1
+    table = np.empty((3, segments + 1))
+    below, slopes, densities = table[0], table[1], table[2]
+    for j in range(len(knots)):
+        below[0] = 0.0
+        for k in range(segments):
+            width, rise = knots[j, k + 1] - knots[j, k], heights[j, k + 1] - heights[j, k]
+            slopes[k] = (rise if abs(rise) > 1e-6 else 1e-6) / width
+            densities[k] = math.exp(heights[j, k])
+            gain = math.exp(heights[j, k] + slopes[k] * width) - densities[k]
+            below[k + 1] = below[k] + gain / slopes[k]
+        for s in range(len(uniforms)):
+            mass, k = uniforms[s, j] * below[segments], 0
+            for edge in range(1, segments):
+                k += below[edge] < mass
+            height = math.log(densities[k] + slopes[k] * (mass - below[k]))
+            out[s, j] = knots[j, k] + (height - heights[j, k]) / slopes[k]
+            log_q[s] += height

@@ -1,0 +1,76 @@
+"""Exact leave-one-out densities, from a new fit without each galaxy."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from kinreg import map_threads
+from kinreg_native.escalation import FEWEST_POINTS, improving_samples, out_of_reach
+from kinreg_native.importance import sobol
+from kinreg_native.proposal import Proposal
+from kinreg_native.sample import Sample
+from kinreg_native.surface import Surface
+
+_OVERLAP = 0.1  # share of the effective sample that must survive putting the galaxy back
+_ENOUGH = 10_000  # effective points, past which a refit's error is accepted as it is
+_BRIDGE_POINTS = 8192
+
+
+def refit(
+    full: Surface, full_sample: Sample, rows: np.ndarray, seed: int, aim: float
+) -> tuple[np.ndarray, float]:
+    """The log density of each of `rows`, and the Monte Carlo error of their sum."""
+    design = full.design
+    aim = max(aim / math.sqrt(len(rows)), aim / 3)
+
+    def without(turn: int) -> tuple[float, float]:
+        row, own_seed = rows[turn], seed + 1 + turn  # so that the errors are independent
+        surface = Surface(design.with_rows(np.arange(len(design.y)) != row))
+        proposal = Proposal(surface)
+        for sample in improving_samples(
+            surface, proposal, FEWEST_POINTS, own_seed, with_sums=False
+        ):
+            coefficients = surface.coefficients(sample.points)
+            log_p = design.log_likelihood(coefficients, slice(row, row + 1))[0]
+            restored = replace(sample, log_weights=sample.log_weights + log_p)
+            if restored.ess > _OVERLAP * sample.ess:
+                value, error = sample.log_mean(log_p)
+            else:
+                # The galaxy is so surprising that few points explain it. Its density is also
+                # the ratio of the evidence with it to the evidence without it.
+                above, above_error = _log_evidence(full, full_sample, own_seed)
+                below, below_error = _log_evidence(surface, sample, own_seed)
+                value, error = above - below, math.hypot(above_error, below_error)
+                if below_error < aim:
+                    return value, error
+            if error < aim or sample.ess > _ENOUGH:
+                return value, error
+        raise out_of_reach(design, "leave-one-out densities")
+
+    values, errors = np.array(map_threads(without, range(len(rows)))).T
+    return values, float(np.linalg.norm(errors))
+
+
+def _log_evidence(surface: Surface, sample: Sample, seed: int) -> tuple[float, float]:
+    """Bridge sampling (Meng & Wong 1996) between a sample and a Gaussian, with its error."""
+    from scipy.special import ndtri
+
+    mean, covariance = sample.moments()
+    root = np.linalg.cholesky(covariance)
+
+    def log_ratio(points: np.ndarray, log_density: np.ndarray) -> np.ndarray:
+        distances = np.square(np.linalg.solve(root, (points - mean).T)).sum(axis=0)
+        return log_density + 0.5 * distances + np.log(root.diagonal()).sum()
+
+    points = mean + ndtri(sobol(surface.dimensions, _BRIDGE_POINTS, seed)) @ root.T
+    even = np.zeros(_BRIDGE_POINTS)
+    gaussian = Sample("gaussian", points, even, even, np.empty(0))
+    theirs = log_ratio(points, surface.log_density(points))
+    ours = log_ratio(sample.points, sample.log_weights + sample.log_proposal)
+    value = float(np.average(ours, weights=sample.weights))
+    for _ in range(6):
+        above, above_error = gaussian.log_mean(-np.logaddexp(0, value - theirs))
+        below, below_error = sample.log_mean(-np.logaddexp(0, ours - value))
+        value += above - below
+    return value + surface.log_scale, math.hypot(above_error, below_error)

@@ -1,0 +1,3 @@
+from kinreg.cli import main
+
+main()

@@ -191,7 +191,19 @@ def with_term(problem: Problem, predictor: str, given: Sequence[str]) -> Problem
         if not set(tested.parts) <= set(terms[name].parts)
         and not (is_plain and all(_uses(problem, name, column) for column in inputs))
     ]
-    return problem.with_predictors([*others, tested.name])
+    model = problem.with_predictors([*others, tested.name])
+    if _rank(model) - _rank(model.with_predictors(others)) < len(tested.columns):
+        raise KinregError(
+            f"{tested.name} is wholly or partly a linear combination of {formula(others)}, so its "
+            "coefficient cannot be told from theirs. Leave one of them out or, for the shape of "
+            "an effect, use critical_mass."
+        )
+    return model
+
+
+def _rank(problem: Problem) -> int:
+    x = problem.design.x / np.linalg.norm(problem.design.x, axis=0)
+    return int(np.linalg.matrix_rank(x.T @ x, tol=1e-10, hermitian=True))
 
 
 def _uses(problem: Problem, name: str, column: str) -> bool:
@@ -206,7 +218,8 @@ def _evidence_table(headline: Fit, sample: Sample, contexts: dict[str, list[str]
     for rows, source in {"study": model.sample, "all": sample}.items():
         for given, others in contexts.items():
             try:
-                problems[rows, given] = rebuild(model, source, [*others, term])
+                problem = rebuild(model, source, [*others, term])
+                problems[rows, given] = with_term(problem, term, others)
             except KinregError as error:
                 failures[rows, given] = pd.DataFrame({"excludes_zero": [False], "note": str(error)})
     digests = {key: problem.design.digest() for key, problem in problems.items()}

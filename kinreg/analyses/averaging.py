@@ -69,9 +69,10 @@ class Averaging(Readable):
 
     def describe(self) -> list[str | pd.DataFrame]:
         top = self.weights.head(5)
+        galaxies = counted(sum(self.model.card.counts), self.simulated)
         return [
-            f"{len(self.weights):,} models of {counted(sum(self.model.card.counts), self.simulated)}"
-            f", weighted by {self.scorer}: in effect {self.effective_models:.1f} models",
+            f"{len(self.weights):,} models of {galaxies}, weighted by {self.scorer}: "
+            f"in effect {self.effective_models:.1f} models",
             top.set_index(top["predictors"].map(formula))[["weight"]],
             "Inclusion weights:",
             self.inclusion.set_index("predictor"),

@@ -49,7 +49,7 @@ def gain_scorer(backend: Backend) -> Scorer:
 
 def paired_gain(score: Score, baseline: Score, scorer: Scorer) -> dict[str, float]:
     """How much better `score` is, with the paired standard error if there is one."""
-    gain = (score.value - baseline.value) * (1 if scorer.higher_is_better else -1)
+    gain = score.value - baseline.value if scorer.higher_is_better else baseline.value - score.value
     if score.pointwise is None or baseline.pointwise is None:
         return {"gain": gain, "gain_se": np.nan}
     return {"gain": gain, "gain_se": float(standard_error(score.pointwise - baseline.pointwise))}

@@ -1,6 +1,6 @@
 """Is the winner luck? The whole search, repeated inside each fold of a cross-validation."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal

@@ -20,13 +20,14 @@ from kinreg.model.design import Design
 from kinreg.model.fit import Fit
 from kinreg.model.fitting import MAX_SEED
 from kinreg.model.held_out import sample_posterior
-from kinreg.parallel import map_in_order
+from kinreg.parallel import map_tasks
 from kinreg.progress import progress_bar
 
 FEWEST_SIMULATIONS = 20
 _PER_TASK = 5
 _MOST_TRIALS = 8
 _NEAR = 1.2  # the factor within which an effect is close enough to rescale, not simulate again
+_SETTLED = 1.15
 _NORMAL = NormalDist()
 
 
@@ -98,25 +99,28 @@ def _solve(
     """
     shift = _NORMAL.inv_cdf(power)
     wanted = test.critical + shift
+    pilot = max(FEWEST_SIMULATIONS, repeats // 8)
     size, too_small, too_large = wanted * sd, 0.0, np.inf
-    for _ in range(_MOST_TRIALS):
-        z = _simulate(test, size, range(max(FEWEST_SIMULATIONS, repeats // 8)))
+    for trial in range(1, _MOST_TRIALS + 1):
+        z = _simulate(test, size, range(pilot), advance)
         factor = _rescaling(z, power, wanted)
-        if 1 / _NEAR < factor < _NEAR:
+        if 1 / _NEAR < factor < _NEAR or too_large < _NEAR * too_small:
             break
+        if trial == _MOST_TRIALS:
+            return np.inf, np.nan
         too_small, too_large = (size, too_large) if factor > 1 else (too_small, size)
         size *= factor
-        if not too_small < size < too_large:
+        if too_small and np.isfinite(too_large):
             size = np.sqrt(too_small * too_large)
-    else:
-        if np.isinf(too_large):
-            advance(repeats)
-            return np.inf, np.nan
-    z = np.append(z, _simulate(test, size, range(len(z), repeats), advance))
-    advance(repeats - len(range(max(FEWEST_SIMULATIONS, repeats // 8), repeats)))
-    size *= _rescaling(z, power, wanted)
-    quantile_error = z.std() * np.sqrt(power * (1 - power) / len(z)) / _NORMAL.pdf(shift)
-    return float(size), float(size * quantile_error / wanted)
+    # z levels off where classes separate, so the last step must be a short one.
+    for _ in range(_MOST_TRIALS):
+        z = np.append(z, _simulate(test, size, range(len(z), repeats), advance))
+        size *= (factor := _rescaling(z, power, wanted))
+        if 1 / _SETTLED < factor < _SETTLED:
+            error = z.std() * np.sqrt(power * (1 - power) / repeats) / _NORMAL.pdf(shift)
+            return float(size), float(size * error / wanted)
+        z = z[:0]
+    return np.inf, np.nan
 
 
 def _rescaling(z: np.ndarray, power: float, wanted: float) -> float:
@@ -125,9 +129,12 @@ def _rescaling(z: np.ndarray, power: float, wanted: float) -> float:
 
 
 def _simulate(
-    test: _Experiment, size: float, repeats: range, advance: Callable[[float], None] = bool
+    test: _Experiment, size: float, repeats: range, advance: Callable[[float], None]
 ) -> np.ndarray:
+    """The repeats' statistics, sorted: the order in which they finish must not matter."""
     tasks = [repeats[start : start + _PER_TASK] for start in range(0, len(repeats), _PER_TASK)]
-    done = map_in_order(partial(test.statistics, size), tasks, thread_safe=test.engine.thread_safe)
-    advance(len(repeats))
-    return np.array([z for task in done for z in task])
+    work, z = partial(test.statistics, size), []
+    for _, done in map_tasks(work, tasks, thread_safe=test.engine.thread_safe):
+        z += done
+        advance(len(done))
+    return np.sort(z)

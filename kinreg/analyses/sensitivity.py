@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kinreg.analyses.added import with_term
+from kinreg.analyses.added import AddedValueOptions, with_term
 from kinreg.analyses.evidence import gain_scorer, term_intervals
 from kinreg.analyses.refitting import quietly, rebuild
 from kinreg.analyses.variants import (
@@ -21,6 +21,7 @@ from kinreg.analyses.variants import (
 )
 from kinreg.catalogue import Join, Sample
 from kinreg.catalogue.classification import outcome_column
+from kinreg.catalogue.conversion import has
 from kinreg.display import Readable
 from kinreg.errors import KinregError
 from kinreg.interfaces.backend import Backend
@@ -198,7 +199,8 @@ def robustness(
     """Classify, search, fit the model that `rule` chooses and test `predictor`, in each variant.
 
     The arguments define the baseline. With `boundary=None` the classes are the survey's own column
-    `outcome`. `options` are those of RobustnessOptions, which define the grid, and of `fit`.
+    `outcome`. The test is left out if `predictor` is None, or the default and not in the survey.
+    `options` are those of RobustnessOptions, which define the grid, and of `fit`.
     """
     own = {key: options.pop(key) for key in RobustnessOptions.model_fields if key in options}
     grid = RobustnessOptions.checked("robustness", **own)
@@ -218,6 +220,8 @@ def robustness(
     problem = Problem.build(sample, outcome=outcome, predictors=candidates, **options)
     choices["prior_width"] = problem.specification.prior_width
     variants = list_variants(grid, choices, problem.design.family.name == "logistic")
+    if predictor == AddedValueOptions().predictor and not has(sample.table, predictor):
+        predictor = None
     subsets = list_subsets(problem.terms, problem.names(always), max_size)
     log.info("Repeating a search of %s subsets in %d variants.", f"{len(subsets):,}", len(variants))
     with on_cluster(client), progress_bar("Repeating the study", 1 + len(variants)) as advance:

@@ -68,7 +68,7 @@ class Source:
         return classify_sample(sample, choices["boundary"], choices["corrections"])
 
 
-def list_variants(grid: RobustnessOptions, baseline: Changes, binary: bool) -> list[Changes]:
+def list_variants(grid: RobustnessOptions, baseline: Changes, binary: bool) -> Sequence[Changes]:
     """Each variant's changes, without the baseline itself and without repeats."""
     uses_lambda = baseline["boundary"] is not None and "lambda_r" in baseline["boundary"].needs
     boundaries = (

@@ -14,6 +14,8 @@ FUSED = 5
 """Columns multiplied in one pass over the draws. The kernels need a multiple of this."""
 
 _GALAXIES, _DRAWS = 64, 1024  # a tile whose scores stay in the fastest cache
+_ROUNDER = np.float32(1.5 * 2**23)  # adding it leaves the nearest integer in the low bits
+_PADE_EVEN, _PADE_ODD = np.float32(12 / np.log(2) ** 2), np.float32(6 / np.log(2))
 
 _inline = numba.njit(fastmath={"contract"}, forceinline=True, no_cfunc_wrapper=True)
 
@@ -43,9 +45,23 @@ def _leading_columns(x: np.ndarray, z: np.ndarray, draws: slice, out: np.ndarray
             out[s] = _add(out[s] if j else np.float32(0), loadings, scores, s)
 
 
+@_inline
+def _power_of_two(x: np.float32) -> tuple:
+    """2^x as a numerator and a denominator, so that the logistic's one division serves both.
+
+    The fraction of x goes through the [2/2] Padé approximant, which is within 7 parts in 10⁶ at
+    worst. Its error is odd, so in a mean over draws it nearly cancels. |x| must be below 100.
+    """
+    rounded = np.float32(x + _ROUNDER)
+    r = x - (rounded - _ROUNDER)
+    even = r * r + _PADE_EVEN
+    bits = np.float32(even + r * _PADE_ODD).view(np.int32) + (rounded.view(np.int32) << 23)
+    return np.int32(bits).view(np.float32), even + r * -_PADE_ODD
+
+
 @kernel
 def logistic_sums(odds: np.ndarray, x: np.ndarray, z: np.ndarray, out: np.ndarray) -> None:
-    """Add up q - q₀ and its square over the draws, where q = 1 / (exp(deviation) + odds).
+    """Add up q - q₀ and its square over the draws, where q = 1 / (2^deviation + odds).
 
     q is the rarer class's probability over its `odds`, and q₀ its value with no deviation. It is
     of order one however small the probability, so single precision loses nothing.
@@ -61,8 +77,8 @@ def logistic_sums(odds: np.ndarray, x: np.ndarray, z: np.ndarray, out: np.ndarra
                 central = np.float32(1) / (np.float32(1) + offset)
                 total = squares = np.float32(0)
                 for s in range(len(scores[0])):
-                    growth = fast_exp(_add(leading[s], loadings, scores, s))
-                    change = np.float32(1) / (growth + offset) - central
+                    over, under = _power_of_two(_add(leading[s], loadings, scores, s))
+                    change = under / (over + offset * under) - central
                     total += change
                     squares += change * change
                 out[0, i] += total
@@ -76,8 +92,9 @@ def softmax(central: np.ndarray, x: np.ndarray, z: np.ndarray, out: np.ndarray) 
     leading, last = np.zeros(count, np.float32), x.shape[2] - FUSED
     draws = slice(0, count)
     for i in range(galaxies):
-        total = out[0, i]
-        total[:] = reference = central[0, i]
+        total, reference = out[0, i], central[0, i]
+        for s in range(count):
+            total[s] = reference
         for k in range(1, classes):
             _leading_columns(x[k - 1, i], z[k - 1], draws, leading)
             loadings, scores = _five(x[k - 1, i], last), _rows(z[k - 1], last, draws)

@@ -70,7 +70,7 @@ class Predictor:
     def _logistic(self, x: np.ndarray) -> np.ndarray:
         (eta,), (loadings,), far = self._split(x)
         odds, sums = np.exp(-np.abs(eta)), np.zeros((2, len(x)))
-        loadings *= np.where(eta > 0, np.float32(1), np.float32(-1))[:, None]
+        loadings *= np.where(eta > 0, 1, -1)[:, None] / np.log(2)
         offset = np.where(odds > _NEGLIGIBLE_ODDS, odds, 0).astype(np.float32)
         kernels.logistic_sums(offset, loadings, self.scores[0], sums)
         change, square = sums / self.count

@@ -22,7 +22,7 @@ SUFFIX = ".kinreg"
 SHIPPED = Path(__file__).parent / "models"
 
 _MANIFEST, _DRAWS = "model.json", "draws.npy"
-_MAX_MANIFEST_BYTES = 2**24
+_MAX_MANIFEST_BYTES, _MAX_HEADER_BYTES = 2**24, 2**16
 _DTYPE = np.dtype("<f8")
 # How zipfile and NumPy object to bytes that are not what they should be.
 _DAMAGE = (
@@ -100,13 +100,13 @@ def _read_manifest(archive: zipfile.ZipFile, path: Path) -> Manifest:
 
 def _read_draws(archive: zipfile.ZipFile, shape: tuple[int, ...]) -> np.ndarray:
     """Only plain numbers are ever read, and no more of them than the manifest allows."""
-    with archive.open(_DRAWS) as member:
-        np.lib.format.read_magic(member)
-        if np.lib.format.read_array_header_1_0(member) != (shape, False, _DTYPE):
-            raise ValueError(f"{_DRAWS} is not a float64 array of shape {shape}")
-        # One byte more, to reach the end of the member, where its checksum is tested.
-        content = member.read(math.prod(shape) * _DTYPE.itemsize + 1)
-    draws = np.frombuffer(content, _DTYPE).reshape(shape)
+    if archive.getinfo(_DRAWS).file_size > math.prod(shape) * _DTYPE.itemsize + _MAX_HEADER_BYTES:
+        raise ValueError(f"{_DRAWS} is larger than an array of shape {shape}")
+    member = io.BytesIO(archive.read(_DRAWS))
+    np.lib.format.read_magic(member)
+    if np.lib.format.read_array_header_1_0(member) != (shape, False, _DTYPE):
+        raise ValueError(f"{_DRAWS} is not a float64 array of shape {shape}")
+    draws = np.frombuffer(member.read(), _DTYPE).reshape(shape)
     if not np.isfinite(draws).all():
         raise ValueError("its draws are not all finite")
     return draws

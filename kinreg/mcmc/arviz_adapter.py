@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import warnings
+from functools import cache
 from importlib import import_module
+from importlib.metadata import version
+from importlib.util import find_spec
 from types import ModuleType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from kinreg.errors import KinregError
 
 if TYPE_CHECKING:
-    from xarray import DataTree
-
     from kinreg.model.design import Design
     from kinreg.model.model import Model
 
@@ -26,6 +28,20 @@ def _import(module: str) -> ModuleType:
         return import_module(module)
     except ImportError as error:
         raise KinregError(f'This needs ArviZ ({error}): pip install "kinreg[arviz]".') from error
+
+
+@cache
+def import_legacy_arviz() -> ModuleType | None:
+    """ArviZ 0, if that is what is installed, imported silently and safely beside other workers."""
+    if not (find_spec("arviz") and version("arviz").startswith("0.")):
+        return None
+    from filelock import FileLock
+    from platformdirs import user_cache_path
+
+    # Each day's first import replaces a date stamp, which fails if processes do it together.
+    with FileLock(user_cache_path("arviz", "arviz") / "import.lock"), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", r"\s*ArviZ is undergoing", FutureWarning)
+        return import_module("arviz")
 
 
 def convergence(draws: np.ndarray) -> dict[str, np.ndarray]:
@@ -43,8 +59,8 @@ def convergence(draws: np.ndarray) -> dict[str, np.ndarray]:
         }
 
 
-def to_arviz(fit: Model, *, log_likelihood: bool = True) -> DataTree:
-    """The fit as ArviZ's functions take it.
+def to_arviz(fit: Model, *, log_likelihood: bool = True) -> Any:
+    """The fit as ArviZ takes it: a DataTree or, where ArviZ 0 is installed, an InferenceData.
 
     The posterior's one variable is `beta`, along `term` and, for several classes, `class`. The
     labels and their log likelihood are `y`; a model loaded from disk has neither.
@@ -66,12 +82,14 @@ def to_arviz(fit: Model, *, log_likelihood: bool = True) -> DataTree:
     # Copies, so that nothing done to the result can reach the fit.
     for group in groups.keys() - {"log_likelihood"}:
         groups[group] = {name: np.array(values) for name, values in groups[group].items()}
-    return _import("arviz_base").from_dict(
+    tree = _import("arviz_base").from_dict(
         groups,
         sample_dims=["chain", "draw"],
         coords={"term": list(fit.columns), "class": list(fit.classes[1:])},
         dims={"beta": ["term"] if binary else ["class", "term"], "y": ["galaxy"]},
     )
+    legacy = import_legacy_arviz()
+    return legacy.InferenceData.from_datatree(tree) if legacy else tree
 
 
 def _log_likelihood(design: Design, draws: np.ndarray) -> np.ndarray:
@@ -81,7 +99,8 @@ def _log_likelihood(design: Design, draws: np.ndarray) -> np.ndarray:
     if chains * length * galaxies > MAX_LOG_LIKELIHOODS:
         raise KinregError(
             f"The log likelihood of {galaxies:,} galaxies over {chains * length:,} draws is too "
-            "large for ArviZ. Pass log_likelihood=False, and use fit.score('elpd_loo') for LOO."
+            "large for ArviZ. Call kinreg.mcmc.to_arviz(fit, log_likelihood=False), and take LOO "
+            "from fit.score()."
         )
     flat = draws.reshape(-1, *design.shape)
     # ArviZ 1 raises on a galaxy whose likelihood is the same in all draws, as it is for one

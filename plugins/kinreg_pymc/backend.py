@@ -1,11 +1,7 @@
 """Sampling through nutpie."""
 
-import warnings
-from functools import cache
-from types import ModuleType
-
 from kinreg import Design, KinregError, available_cores
-from kinreg.mcmc import Chains, NutsBackend, Whitening
+from kinreg.mcmc import Chains, NutsBackend, Whitening, import_legacy_arviz
 
 
 class PyMC(NutsBackend):
@@ -21,8 +17,15 @@ class PyMC(NutsBackend):
     def run(self, design: Design, whitening: Whitening, seed: int) -> Chains:
         from threadpoolctl import threadpool_limits
 
-        nutpie = _import_nutpie()
-        from kinreg_pymc.model import compiled_for
+        import_legacy_arviz()  # before PyMC 5 does
+        try:
+            import nutpie
+
+            from kinreg_pymc.model import compiled_for
+        except ImportError as error:
+            raise KinregError(
+                f'The pymc backend needs PyMC and nutpie ({error}): pip install "kinreg[pymc]".'
+            ) from error
 
         model = compiled_for(design, whitening)
         with threadpool_limits(1):  # the chains take the cores
@@ -51,24 +54,3 @@ class PyMC(NutsBackend):
             for name in ("diverging", "energy", "n_steps")
         }
         return Chains(trace["posterior"]["z"].to_numpy()[:, :, : len(whitening.axes)], statistics)
-
-
-@cache
-def _import_nutpie() -> ModuleType:
-    from filelock import FileLock
-
-    from kinreg.archive import cache_folder
-
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", r"\s*ArviZ is undergoing", FutureWarning)
-        try:
-            # On import ArviZ 0.23 replaces a date stamp, which fails if workers do it together.
-            with FileLock(cache_folder("pymc") / "import.lock"):
-                import arviz  # noqa: F401
-            import nutpie
-            import pymc  # noqa: F401
-        except ImportError as error:
-            raise KinregError(
-                f'The pymc backend needs PyMC and nutpie ({error}): pip install "kinreg[pymc]".'
-            ) from error
-    return nutpie

@@ -23,7 +23,7 @@ def contrasts(x: np.ndarray, y: np.ndarray, classes: int) -> np.ndarray:
 
 
 def separate(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """All the contrasts among `rows` that can grow without end, and a direction in which they do."""
+    """Which of the contrasts in `rows` can grow without end, and a direction in which all do."""
     rows = rows / np.linalg.norm(rows, axis=1, keepdims=True)
     separated = np.zeros(len(rows), dtype=bool)
     direction = np.zeros(rows.shape[1])
@@ -64,7 +64,7 @@ def _furthest(rows: np.ndarray, gain: np.ndarray) -> np.ndarray:
 
 
 def separating_columns(pairs: np.ndarray, separated: np.ndarray, suspects: list[int]) -> list[int]:
-    """A set of `suspects` that, with the other columns, separates as much, and has none to spare."""
+    """The `suspects` left after dropping each one that the separation can do without."""
     columns = pairs.shape[2] // pairs.shape[1]
     rows = pairs.reshape(separated.size, -1, columns)
     kept = np.ones(columns, dtype=bool)

@@ -1,0 +1,134 @@
+"""The Bayesian backends against long Stan runs and each other."""
+
+import numpy as np
+import pytest
+
+import kinreg
+from kinreg.testing import checks_for
+from kinreg_pymc import PyMC
+from kinreg_stan import Stan
+
+PREFERRED = ["log_mass", "log_sfr", "log_re", "round"]
+
+
+@pytest.mark.parametrize("check", [*checks_for(Stan()), *checks_for(PyMC())], ids=str)
+def test_samplers_conform(usable, check):
+    usable(check.subject)
+    check()
+
+
+@pytest.mark.parametrize("backend", ["native", "stan", "pymc"])
+def test_preferred_sami_model_agrees_with_the_reference_and_arviz(
+    usable, sami, stan_subsets, backend
+):
+    fit = kinreg.fit(sami, predictors=PREFERRED, backend=usable(backend), seed=1)
+    import arviz_stats
+
+    reference, tree = stan_subsets[frozenset(PREFERRED)], fit.to_arviz()
+    summary = fit.summary()
+    for statistic, method, options in [
+        ("mean", "mean", {}),
+        ("sd", "sd", {}),
+        ("q2.5", "quantile", {"prob": 0.025}),
+        ("q97.5", "quantile", {"prob": 0.975}),
+    ]:
+        mcse = arviz_stats.mcse(tree, method=method, **options)["beta"].to_series()
+        # The reference has ten times the draws, and so a tenth of the variance.
+        for name, expected in reference["coefficients"].items():
+            assert (
+                abs(summary.loc[name, statistic] - expected[statistic]) < 4 * mcse[name] * 1.1**0.5
+            )
+
+    score = fit.score("elpd_loo")
+    assert abs(score.value - reference["elpd_loo"]) < 4 * np.hypot(
+        score.mcse, reference["elpd_mcse"]
+    )
+    same_draws = kinreg.numerics.psis_loo(fit.design, fit.posterior.flat).pointwise.sum()
+    assert same_draws == pytest.approx(arviz_stats.loo(tree).elpd, abs=0.05)
+
+
+@pytest.mark.parametrize("backend", ["native", "stan", "pymc", "statsmodels"])
+def test_two_class_multinomial_is_logistic(usable, galaxies, backend):
+    options = {"predictors": ["log_mass", "log_sfr"], "backend": usable(backend), "seed": 2}
+    logistic = kinreg.fit(galaxies, **options)
+    multinomial = kinreg.fit(galaxies, family="multinomial", intercept_mean=-3, **options)
+    np.testing.assert_allclose(multinomial.posterior.draws, logistic.posterior.draws)
+    for scorer in ["aic", "bic", "elpd_loo"][: 2 + logistic.backend.bayesian]:
+        assert multinomial.score(scorer).value == pytest.approx(logistic.score(scorer).value)
+
+
+def assert_agree(fit, long_run):
+    """The tolerances that the native backend is held to."""
+    reference = long_run.summary()
+    error = (fit.summary() - reference).div(reference["sd"], axis=0).abs().max()
+    assert error["mean"] < 0.08
+    assert error["sd"] < 0.06
+    assert error[["q2.5", "q97.5"]].max() < 0.25
+    assert fit.score("elpd_loo").value == pytest.approx(long_run.score("elpd_loo").value, abs=0.25)
+
+
+@pytest.fixture(scope="module")
+def atlas3d(usable, shared):
+    """A way to fit ATLAS3D's four visual classes, and Stan's long run of it."""
+    sample = kinreg.load_survey("atlas3d", path=shared / "data" / "atlas3d")
+    table = kinreg.classify(sample, boundary="labels", column="visual_class")
+
+    def fit(backend, seed=1):
+        predictors = ["log_mass", "log_re", "round"]
+        return kinreg.fit(
+            table, outcome="kinematic_class", predictors=predictors, backend=backend, seed=seed
+        )
+
+    long_run = fit({"name": usable("stan"), "draws": 10_000})
+    assert len(long_run.classes) == 4
+    return fit, long_run
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_native_agrees_with_stan_on_four_classes(atlas3d, seed):
+    fit, long_run = atlas3d
+    assert_agree(fit("native", seed), long_run)
+
+
+def test_pymc_agrees_with_stan_on_four_classes(usable, atlas3d):
+    fit, long_run = atlas3d
+    assert_agree(fit({"name": usable("pymc"), "draws": 4000}), long_run)
+
+
+@pytest.mark.parametrize("backend", ["stan", "pymc"])
+def test_complete_separation_agrees_with_quadrature(usable, backend):
+    x = np.linspace(-1, 1, 30)
+    design = kinreg.Design(
+        np.column_stack([np.ones(30), x]),
+        x > 0.8,
+        ("intercept", "x"),
+        np.array([-3.0, 0]),
+        np.full(2, 5.0),
+    )
+    grid = np.stack(np.meshgrid(*2 * [np.linspace(-35, 35, 400)]), axis=-1).reshape(-1, 1, 2)
+    prior = (((grid - design.prior_mean) / 5) ** 2).sum(axis=(1, 2)) / 2
+    weights = np.exp(design.log_likelihood(grid).sum(axis=0) - prior)
+    mean = np.average(grid[:, 0], axis=0, weights=weights)
+    sd = np.average((grid[:, 0] - mean) ** 2, axis=0, weights=weights) ** 0.5
+    draws = {"stan": Stan, "pymc": PyMC}[usable(backend)](draws=5000).fit(design, 1).flat[:, 0]
+    np.testing.assert_allclose((draws.mean(axis=0) - mean) / sd, 0, atol=0.08)
+    np.testing.assert_allclose(draws.std(axis=0), sd, rtol=0.06)
+
+
+def test_pymc_compiles_once_for_all_subsets(usable, galaxies):
+    kinreg.fit(galaxies, predictors=[], backend=usable("pymc"))
+    from kinreg_pymc.model import _compile
+
+    compiled = _compile.cache_info().misses
+    kinreg.fit(galaxies[:99], predictors=["log_mass", "log_sfr", "noise"], backend="pymc")
+    assert _compile.cache_info().misses == compiled
+
+
+def test_a_stan_search_is_the_same_in_worker_processes(usable, galaxies):
+    options = {"predictors": ["log_mass", "noise"], "backend": usable("stan"), "seed": 3}
+    with kinreg.limit_cores(1):
+        serial = kinreg.search(galaxies, **options).table
+    with kinreg.limit_cores(2):
+        parallel = kinreg.search(galaxies, **options).table
+    assert list(serial["elpd_loo"]) == list(parallel["elpd_loo"])
+    assert (serial["divergences"] == 0).all()

@@ -1,0 +1,32 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+SCRIPT = """
+import logging, sys
+import pandas as pd
+import kinreg
+
+logging.basicConfig(level=logging.INFO)
+logging.getLogger("arviz").setLevel(logging.WARNING)  # it names its optional parts on import
+table = pd.DataFrame({"x": range(20), "slow": [0, 0, 1, 0, 1] * 4})
+kinreg.fit(table, predictors=["x"], backend=sys.argv[1])
+logger = logging.getLogger("cmdstanpy")
+assert not (logger.handlers or logger.filters or logger.level or logger.disabled)
+assert (logging.root.level, len(logging.root.handlers)) == (logging.INFO, 1)
+"""
+
+
+@pytest.mark.parametrize("backend", ["stan", pytest.param("pymc", marks=pytest.mark.slow)])
+def test_a_fit_prints_nothing_and_leaves_nothing_behind(usable, backend, tmp_path):
+    result = subprocess.run(
+        [sys.executable, "-c", SCRIPT, usable(backend)],
+        cwd=tmp_path,
+        env=os.environ | {"TMPDIR": str(tmp_path)},
+        capture_output=True,
+        text=True,
+    )
+    assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
+    assert not list(tmp_path.iterdir())

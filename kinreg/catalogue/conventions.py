@@ -17,7 +17,7 @@ class LabelDefinition(Options):
 
     boundary: str
     """The boundary's name."""
-    options: dict[str, object] = {}
+    options: dict[str, object] = Field(default_factory=dict)
     """The boundary's settings."""
     corrections: tuple[Correction, ...] = ()
     """All corrections in the λ that was classified, the catalogue's own included."""

@@ -1,7 +1,7 @@
 """From one set of conventions to another, and the flags that follow from other columns."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -118,7 +118,7 @@ def _requench(sample: Sample, before: Sample, to: Conventions) -> Sample:
     return _restate(sample, quenched_log_ssfr=to.quenched_log_ssfr)
 
 
-def _shift(sample: Sample, shifts: dict[str, float | np.ndarray], change: str) -> Sample:
+def _shift(sample: Sample, shifts: Mapping[str, float | np.ndarray], change: str) -> Sample:
     table = sample.table.copy(deep=False)
     present = [name for name in shifts if has(table, name)]
     for name in present:

@@ -34,7 +34,7 @@ TableSource = Annotated[Path, PlainValidator(_source), PlainSerializer(_recorded
 class Declared(Options):
     """A catalogue's column mapping and conventions. One that is not set stays undeclared."""
 
-    columns: dict[str, ColumnSpec] = {}  # noqa: RUF012
+    columns: dict[str, ColumnSpec] = Field(default_factory=dict)
     """For each standard or new column, the catalogue's name for it and what it holds."""
     hdu: int | str | None = None
     """Which table to read, by number or name, from a FITS file or VOTable that has several."""

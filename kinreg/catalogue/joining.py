@@ -81,8 +81,8 @@ class Join(Options):
         repeated = np.append(np.bincount(codes) > 1, False)[found]
         if repeated.any():
             raise KinregError(
-                f"the join with {origin(other)} would duplicate {repeated.sum():,} galaxies: it has "
-                f"several rows with {keys[0]} {ours[repeated].iloc[0]!r}, for one. "
+                f"the join with {origin(other)} would duplicate {repeated.sum():,} galaxies: it "
+                f"has several rows with {keys[0]} {ours[repeated].iloc[0]!r}, for one. "
                 "Keep one row for each galaxy there."
             )
         row_of = np.full(len(distinct) + 1, -1)
@@ -130,6 +130,11 @@ class Join(Options):
                 if has(sample.table, name) and not has(lent, name):
                     lent[name] = measurements(sample.table, name)
             mapped = map_columns(replace(sample, table=lent, notes=()), self.columns)
+            if mapped.conventions.size != sample.conventions.size:
+                raise KinregError(
+                    f"the joined log_re is the {mapped.conventions.size} radius, and making it the "
+                    f"{sample.conventions.size} one takes an ellipticity. Join one too."
+                )
             added = mapped.table[[find_column(mapped.table, name) for name in self.columns]]
             notes += mapped.notes
         elif self.columns is not None:
@@ -174,9 +179,6 @@ def _take(table: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
     """The given rows, blank at -1, without letting the blanks turn integers into floats."""
     table = table.reset_index(drop=True)
     if (rows < 0).any():
-        table = table.convert_dtypes(
-            infer_objects=False, convert_string=False, convert_integer=False, convert_floating=False
-        )
-        for label in table.select_dtypes("integer"):
+        for label in table.select_dtypes(["integer", "bool"]):
             table[label] = table[label].convert_dtypes()
     return table.reindex(rows)

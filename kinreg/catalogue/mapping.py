@@ -73,14 +73,16 @@ def map_columns(
     """
     raw = sample.table
     specs = dict(_checked(name, spec) for name, spec in columns.items())
-    found = {name: ColumnSpec(source=name) for name in STANDARD if name not in specs}  # type: ignore[call-arg]
-    specs |= {name: spec for name, spec in found.items() if has(raw, name)}
+    unasked = {name: ColumnSpec(source=name) for name in STANDARD if name not in specs}
+    specs |= unasked
     for name in sorted(specs, key=_LAST.__contains__):
-        label = find_column(raw, specs[name].source)
         try:
+            label = find_column(raw, specs[name].source, required=name not in unasked)
+            if label is None:
+                continue
             values, sample = _make(name, specs[name], raw, label, sample, sfr_floor)
         except KinregError:
-            if name not in found:
+            if name not in unasked:
                 raise
             continue  # Nobody asked for this column. `measurements` objects if it is ever used.
         table = sample.table.copy(deep=False)
@@ -138,7 +140,10 @@ def _make(
                 f"Set {floored:,} star-formation rates of zero or less to log sSFR = {floor:g}."
             )
     else:
-        values = _log10(values * factor)
+        linear = _log10(values * factor)
+        # Files declare "Msun" for log masses too, and no galaxy weighs less than twenty suns.
+        mislabelled = name == "log_mass" and not (spec.unit or spec.scale) and factor == 1
+        values = np.where(mislabelled & (values < 20), values, linear)
     if spec.axis:
         values, sample = _on_axis(values, spec.axis, sample)
     values = possible(values, name, subject)
@@ -147,7 +152,7 @@ def _make(
         sample = sample.noting(f"Converted {label} to {name} from its declared unit, {declared}.")
     if blanked := np.sum(np.isnan(values) & raw[label].notna().to_numpy()):
         sample = sample.noting(
-            f"Blanked {blanked:,} values of {name}: sentinels, impossible or not convertible."
+            f"Blanked {blanked:,} of {name}'s values: sentinels, impossible or not convertible."
         )
     return values, sample
 
@@ -162,7 +167,7 @@ def _factor(
     if name == "redshift" and (speed := unit.factor("km/s")):
         return speed / SPEED_OF_LIGHT, sample
     if factor := unit.factor(wanted):
-        return factor * own.h**unit.h_power, sample
+        return factor * own.h**unit.h_power, _declare(sample, "h") if unit.h_power else sample
     if name == "log_re" and (arcsec := unit.factor("arcsec")):
         if not has(sample.table, "redshift"):
             raise KinregError(

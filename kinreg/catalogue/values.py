@@ -4,11 +4,12 @@ from collections.abc import Hashable
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from kinreg.catalogue.standard import STANDARD
 from kinreg.catalogue.units import Unit
 from kinreg.errors import KinregError
-from kinreg.tables.cells import MISSING
+from kinreg.tables.cells import MISSING, plain_numerals
 from kinreg.tables.columns import find_column, origin
 
 _SENTINELS = [-(10**digits - gap) for digits in range(2, 10) for gap in (1, 0.1, 0.01)]
@@ -87,18 +88,19 @@ def _text(cell: object, name: Hashable) -> str:
 def _refuse_rounded(name: Hashable, largest: float, exact_below: float) -> None:
     if pd.notna(largest) and largest >= exact_below:
         raise KinregError(
-            f"the identifiers in column {name!r}, such as {largest:.6g}, are floating-point numbers "
-            "and have lost their last digits. Read the original file with kinreg.read_table, or "
-            "export the column as text."
+            f"the identifiers in column {name!r}, such as {largest:.6g}, are floating-point "
+            "numbers and have lost their last digits. Read the original file with "
+            "kinreg.read_table, or export the column as text."
         )
 
 
 def _parse(column: pd.Series, meaning: str, subject: str) -> np.ndarray:
-    text = column.astype("str").str.strip().str.replace("−", "-")
+    text = column.astype("str").str.strip()
     text = text.mask(text.isin(MISSING))
-    values = pd.to_numeric(text, errors="coerce").to_numpy(float, na_value=np.nan, copy=True)
+    numerals = plain_numerals(pa.array(text, pa.large_string())).to_pandas()
+    values = pd.to_numeric(numerals, errors="coerce").to_numpy(float, na_value=np.nan, copy=True)
     rows = np.flatnonzero(np.isnan(values) & text.notna().to_numpy())
-    rest = text.iloc[rows]
+    rest = numerals.iloc[rows]
     if meaning in ("ra", "dec"):
         parts = rest.str.extract(_SEXAGESIMAL)
         size = parts[[1, 2, 3]].to_numpy(float, na_value=np.nan) @ [1, 1 / 60, 1 / 3600]
@@ -135,5 +137,6 @@ def _refuse_declared_unit(declared: str | None, name: str, subject: str) -> None
     if angular_size or unit.h_power or unit.factor(wanted) not in (None, 1.0):
         raise KinregError(
             f"{subject} is declared in {declared}, but {name} is the {STANDARD[name].description}. "
-            'Load it with kinreg.load_survey("table", path=...), which converts declared units.'
+            'Load it with kinreg.load_survey("table", path=...), which converts declared units '
+            "(an angular size needs a redshift column)."
         )

@@ -48,7 +48,7 @@ def _resized(tables: Iterable[pa.Table], rows: int | None) -> Iterator[pa.Table]
             whole = pa.concat_tables(waiting)
             waiting, delivered = [whole.slice(rows)], True
             yield whole.slice(0, rows)
-    if not delivered or sum(map(len, waiting)):
+    if not delivered or any(len(table) for table in waiting):
         yield pa.concat_tables(waiting)
 
 

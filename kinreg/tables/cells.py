@@ -6,13 +6,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 MISSING = (
-    *("", "-", "--", "---", "...", "…", "–", "—", "?", "nan", "NaN", "NAN", "-nan", "NA", "N/A"),
+    *("", "-", "--", "---", "----", "-----", "...", "…", "–", "—", "?"),
+    *("nan", "NaN", "NAN", "-nan", "NA", "N/A"),
     *("n/a", "#N/A", "<NA>", "null", "NULL", "Null", "None", "\\N", "INDEF"),
     *("#NUM!", "#DIV/0!", "#VALUE!"),
 )
 # How text starts if a spreadsheet would run it. It is written behind one more apostrophe.
 FORMULA = r"'*[=+\-@\t\r]"
 
+# A file's decimal mark, if its numbers show it.
+Point = Literal[".", ","] | None
 Kind = Literal["blank", "integer", "float", "typeset", "truth", "text"]
 _WIDER: dict[Kind, tuple[Kind, ...]] = {
     "blank": ("integer", "float", "typeset", "truth"),
@@ -26,25 +29,25 @@ _WIDER: dict[Kind, tuple[Kind, ...]] = {
 _IDENTIFIER = r"^(0\d+|\d{16,})$"
 
 
-def widen(kind: Kind, cells: pa.ChunkedArray, decimal_comma: bool) -> Kind:
+def widen(kind: Kind, cells: pa.ChunkedArray, point: Point) -> Kind:
     """The narrowest kind that holds both `cells` and a column's earlier ones, of `kind`."""
     if cells.null_count == len(cells):
         return kind
     for wider in _WIDER[kind]:
         # A failing cast is slow, so try a few cells first.
-        if all(_holds(wider, part, decimal_comma) for part in (cells[:50], cells)):
+        if all(_holds(wider, part, point) for part in (cells[:50], cells)):
             return wider
     return "text"
 
 
-def typed(kind: Kind, cells: pa.ChunkedArray, decimal_comma: bool) -> pa.ChunkedArray:
+def typed(kind: Kind, cells: pa.ChunkedArray, point: Point) -> pa.ChunkedArray:
     """`cells` as values of `kind`."""
     if kind == "text":
         return undefused(cells)
     if kind == "truth":
         return pc.equal(pc.ascii_lower(cells), "true")
     if kind == "typeset":
-        cells = plain_numerals(cells, decimal_comma)
+        cells = plain_numerals(cells, point)
     return cells.cast(pa.int64() if kind == "integer" else pa.float64())
 
 
@@ -55,26 +58,31 @@ def undefused(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.replace_substring_regex(cells, f"^'({FORMULA})", r"\1")
 
 
-def plain_numerals(cells: pa.ChunkedArray, decimal_comma: bool = False) -> pa.ChunkedArray:
+def plain_numerals(cells: pa.ChunkedArray, point: Point = None) -> pa.ChunkedArray:
     """Numbers as typeset, or as Fortran and spreadsheets print them, in Python's spelling.
 
-    A lone comma before three digits could be either mark, and stays unless `decimal_comma`.
+    1,250 could be either of two numbers, and stays as it is unless the file's `point` is known.
     """
     cells = pc.replace_substring_regex(cells, "[−–]", "-")
     cells = pc.replace_substring_regex(cells, r"([.,]\d*)[dD]([+-]?\d+)$", r"\1e\2")
-    mark, point = (r"\.", ",") if decimal_comma else (",", r"\.")
-    groups = rf"[ '’\x{{a0}}\x{{202f}}\x{{2009}}{mark}]"
-    grouped = rf"^[+-]?[1-9]\d{{0,2}}(({groups}\d{{3}})+{point}\d+|({groups}\d{{3}}){{2,}})$"
-    ungrouped = pc.replace_substring_regex(cells, groups, "")
+    gap = rf"[ '’\x{{a0}}\x{{202f}}\x{{2009}}{'.' if point == ',' else ','}]"
+    start, fraction = rf"^[+-]?[1-9]\d{{0,2}}({gap}\d{{3}})+", rf"[{point or '.'}]\d+"
+    grouped = f"{start}({fraction})?$" if point else rf"{start}({fraction}|{gap}\d{{3}})$"
+    ungrouped = pc.replace_substring_regex(cells, gap, "")
     cells = pc.if_else(pc.match_substring_regex(cells, grouped), ungrouped, cells)
-    return pc.replace_substring(cells, ",", ".") if decimal_comma else cells
+    if point != ",":
+        return cells
+    # A point that is left over belongs to another locale. Keep such a column from being a number.
+    return pc.replace_substring(pc.replace_substring(cells, ".", "?"), ",", ".")
 
 
-def _holds(kind: Kind, cells: pa.ChunkedArray, decimal_comma: bool) -> bool:
+def _holds(kind: Kind, cells: pa.ChunkedArray, point: Point) -> bool:
     if kind == "truth":
         return _all(pc.is_in(pc.ascii_lower(cells.drop_null()), pa.array(["true", "false"])))
+    if kind == "float" and point == ",":
+        return False
     try:
-        values = typed(kind, cells, decimal_comma)
+        values = typed(kind, cells, point)
     except pa.ArrowInvalid:
         return False
     if kind == "integer":

@@ -5,9 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from statistics import median_low
 
 from kinreg.errors import KinregError
-from kinreg.tables.cells import FORMULA, MISSING
+from kinreg.tables.cells import FORMULA, MISSING, Point
 from kinreg.tables.headings import is_unit, split_unit
 
 WHITESPACE = " "
@@ -29,7 +30,7 @@ class Layout:
     """How many lines come before the rows."""
     header: str
     """The header's line as it stands, which comes again where files were concatenated."""
-    decimal_comma: bool
+    point: Point
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ def find_layout(lines: list[str], source: str, names: Sequence[str] | None = Non
         for name, unit in zip(headings, _padded(units, len(headings)), strict=False)
     ]
     line = lines[header.line - 1].strip("\n") if header and numeric else ""
-    return Layout(separator, headings, units, start, line, _has_decimal_commas(rows, separator))
+    return Layout(separator, headings, units, start, line, _decimal_point(rows, separator))
 
 
 def _rows(lines: list[str], separator: str) -> list[_Row]:
@@ -110,7 +111,7 @@ def _separator(lines: list[str]) -> str:
         return WHITESPACE
     # Spaces win over a stray mark in a title, and over commas that are all decimal.
     only_decimal = best == "," and not re.search(r"\D,|,\D", "".join(lines[-3:]))
-    wins = spaced > 2 * fits[best][1] + 2 or (only_decimal and spaced > fits[best][1])
+    wins = spaced > 2 * fits[best][1] or (only_decimal and spaced > fits[best][1])
     return WHITESPACE if wins and spaced_width > 1 else best
 
 
@@ -123,31 +124,33 @@ def _numeric_columns(rows: list[_Row]) -> list[int]:
 
 
 def _header(rows: list[_Row], width: int, numeric: list[int]) -> _Row | None:
-    """The fullest row that has words above the numbers, before the first row of data."""
-    candidates = []
+    """The fullest row that has words above the numbers, before the first full row of data."""
+    full = median_low(len(row.filled) for row in rows[len(rows) // 2 :])
+    candidates: list[_Row] = []
     for row in rows:
         cells = _padded(row.cells, width)
         above = [cells[i] for i in numeric if cells[i] not in MISSING]
-        if 2 * _count_numbers(above) <= len(above) and (above or not numeric):
-            candidates.append(row)
-            if not numeric and len(row.filled) == width:
+        if above and 2 * _count_numbers(above) > len(above):
+            # A sparse row with a number in it may be a title, such as a date of export.
+            if len(row.cells) == width and len(row.filled) >= full:
                 break
-        # A sparse row with a number in it may be a title, such as a date of export.
-        elif above and len(row.cells) == width and (2 * len(row.filled) > width):
-            break
-    # Names never hold numbers where a row of data with a typo does.
+        elif (above or not numeric) and not (candidates and _holds_units(row)):
+            candidates.append(row)
+            if not numeric and len(row.filled) >= full:
+                break
+    # A row of data with a typo still has numbers in it, and names hardly ever do.
     candidates = [row for row in candidates if not _count_numbers(row.cells)] or candidates[:1]
-    header = max(candidates, key=lambda row: _header_merit(row, width), default=None)
+    header = max(
+        candidates, key=lambda row: (len(row.cells) == width, len(row.filled)), default=None
+    )
     if header is None or len(header.cells) < min(width, 2) or 2 * len(header.filled) < len(numeric):
         return None
-    return None if numeric and _count_numbers(header.cells) * 2 >= len(header.filled) else header
-
-
-def _header_merit(row: _Row, width: int) -> tuple[bool, bool, int]:
-    return len(row.cells) == width, not _holds_units(row), len(row.filled)
+    return None if numeric and 2 * _count_numbers(header.cells) >= len(header.filled) else header
 
 
 def _holds_units(row: _Row, ruled: bool = False) -> bool:
+    if set("".join(row.cells)) == {"-"}:
+        return True
     units = sum(is_unit(cell) or bool(re.fullmatch(r"[(\[].*[)\]]", cell)) for cell in row.filled)
     return not _count_numbers(row.filled) and (ruled or 2 * units > len(row.filled))
 
@@ -175,7 +178,7 @@ def _commented_header(
     )
 
 
-def _has_decimal_commas(rows: list[_Row], separator: str) -> bool:
+def _decimal_point(rows: list[_Row], separator: str) -> Point:
     numbers = [cell for row in rows for cell in row.cells if _NUMBER.fullmatch(cell)]
     commas = [cell for cell in numbers if re.search(r"^[^,]*,[^,.]+$", cell)]
     thousands = r"[-+−]?[1-9]\d{0,2}[.,]\d{3}"
@@ -183,7 +186,9 @@ def _has_decimal_commas(rows: list[_Row], separator: str) -> bool:
     sure_commas, sure_points = (
         sum(not re.fullmatch(thousands, cell) for cell in cells) for cells in (commas, points)
     )
-    return sure_commas > sure_points or (separator == ";" and bool(commas) and not points)
+    if sure_commas > sure_points or (separator == ";" and commas and not points):
+        return ","
+    return "." if sure_points else None
 
 
 def _count_numbers(cells: list[str]) -> int:

@@ -8,6 +8,7 @@ from typing import IO
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from kinreg.tables.arrow import to_arrow, to_frames
@@ -18,16 +19,14 @@ def read_parquet(stream: IO[bytes], rows: int | None) -> Iterator[pd.DataFrame]:
     file = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
     schema = file.schema_arrow
     names = [name for name in schema.names if not name.startswith("__index_level_")]
+
+    def tables(columns: list[str]) -> Iterator[pa.Table]:
+        batches = file.iter_batches(columns=columns, use_threads=False) if columns else ()
+        return map(_unmasked, chain([schema.empty_table().select(columns)], map(pa.table, batches)))
+
     exact = [f.name for f in schema if pa.types.is_integer(f.type) or pa.types.is_boolean(f.type)]
-    nullable = {
-        name
-        for batch in (file.iter_batches(columns=exact, use_threads=False) if exact else ())
-        for name in exact
-        if batch[name].null_count
-    }
-    tables = (pa.table(batch) for batch in file.iter_batches(columns=names, use_threads=False))
-    empty = schema.empty_table().select(names)
-    return to_frames(chain([empty], tables), rows, nullable, _units(schema))
+    nullable = {name for t in tables(exact) for name in t.column_names if t[name].null_count}
+    return to_frames(tables(names), rows, nullable, _units(schema))
 
 
 def write_parquet(frames: Iterable[pd.DataFrame], stream: IO[bytes], folder: Path) -> None:
@@ -47,6 +46,16 @@ def write_parquet(frames: Iterable[pd.DataFrame], stream: IO[bytes], folder: Pat
         with pq.ParquetWriter(stream, schema, use_dictionary=repeating) as writer:
             for size in sizes:
                 writer.write_table(pa.ipc.open_stream(spool.read(size)).read_all().cast(schema))
+
+
+def _unmasked(table: pa.Table) -> pa.Table:
+    """Astropy stores the mask of a column `x` beside it, as `x.mask`."""
+    for name in table.column_names:
+        if (mask := f"{name}.mask") in table.column_names:
+            values = pc.if_else(table[mask], None, table[name])
+            table = table.set_column(table.column_names.index(name), name, values)
+            table = table.drop_columns(mask)
+    return table
 
 
 def _widest(fields: tuple[pa.Field, ...]) -> pa.Field:

@@ -27,7 +27,7 @@ _FOREIGN = {
     rb"\A\x89HDF": "an HDF5 file",
     rb"(?i)\A\W*<(!doctype|html|\?xml)": "a web page, perhaps left by a failed download",
     rb"\A\s*(\{|\[\s*\{)": "JSON",
-    rb"\x00": "not UTF-8 text, nor a format that kinreg reads",
+    rb"\x00": "UTF-16 text or an unknown binary format: it holds zero bytes",
 }
 _REMEDY = "Save the table as CSV (UTF-8), ECSV, FITS, VOTable or Parquet."
 

@@ -39,8 +39,9 @@ def read_text(
     kinds: list[cells.Kind] = ["blank"] * len(layout.names)
     gaps = [False] * len(kinds)
     for block in read():
+        _refuse_summary(block, source)
         for i, column in enumerate(block.columns):
-            kinds[i] = cells.widen(kinds[i], column, layout.decimal_comma)
+            kinds[i] = cells.widen(kinds[i], column, layout.point)
             gaps[i] |= column.null_count > 0
 
     # Spreadsheets leave empty columns at the edges.
@@ -54,12 +55,22 @@ def read_text(
             kinds[i] = "text"  # Or 1.10 and 1.1 would be one galaxy.
 
     def typed(block: pa.Table) -> pa.Table:
-        columns = [cells.typed(kinds[i], block.column(i), layout.decimal_comma) for i in kept]
+        columns = [cells.typed(kinds[i], block.column(i), layout.point) for i in kept]
         return pa.table(columns, names=list(kept.values()))
 
     units = {name: layout.units[i] for i, name in kept.items() if layout.units[i]}
     nullable = {name for i, name in kept.items() if gaps[i]}
     return to_frames(map(typed, read()), rows, nullable, units)
+
+
+def _refuse_summary(block: pa.Table, source: str) -> None:
+    """A spreadsheet's row of totals would pass for one more galaxy."""
+    for label in block.column(0)[-5:].drop_null().to_pylist():
+        if re.fullmatch("(Grand [Tt]otal|Totals?|TOTALS?|Sum|Average|Mean|Median):?", label):
+            raise KinregError(
+                f"{source} ends with a row called {label!r}, which sums up the others and is no "
+                "galaxy. Delete it, or start it with #."
+            )
 
 
 def _decoded(opener: Opener) -> IO[str]:
@@ -154,8 +165,8 @@ def _parse_uneven(text: str, layout: Layout, source: str, before: int) -> list[l
         if any(row) and (len(row) < named or any(row[width:])):
             raise KinregError(
                 f"{source}, line {first:,}: {len(row)} cells where the table has {width} columns: "
-                f"{lines[first - before - 1].strip()!r:.100}. Give every row a cell for each column, "
-                "put text that holds the separator in quotes, and start remarks with #."
+                f"{lines[first - before - 1].strip()!r:.100}. Give every row a cell for each "
+                "column, put text that holds the separator in quotes, and start remarks with #."
             )
         if any(row):
             rows.append(row[:width] + [""] * (width - len(row)))

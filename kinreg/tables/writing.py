@@ -3,6 +3,7 @@
 import gzip
 import os
 from collections.abc import Iterable
+from functools import reduce
 from pathlib import Path
 from typing import IO, Any
 
@@ -72,7 +73,12 @@ def _write_text(frames: Iterable[pd.DataFrame], stream: IO[bytes], separator: st
         if number == 0:
             header = _defused(pa.array(table.column_names, pa.string()))
             _write_rows([header.slice(i, 1) for i in range(len(header))], stream, separator)
-        _write_rows([_defused(column) for column in table.columns], stream, separator)
+        columns = [_defused(column) for column in table.columns]
+        if columns and all(column.null_count for column in columns):
+            # A row of nothing but blanks would be skipped as an empty line when it is read.
+            empty = reduce(pc.and_, map(pc.is_null, columns))
+            columns[0] = pc.if_else(empty, "nan", columns[0].cast(pa.string()))
+        _write_rows(columns, stream, separator)
     stream.flush()
 
 

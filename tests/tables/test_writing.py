@@ -1,0 +1,124 @@
+import csv
+import errno
+import io
+import os
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kinreg import KinregError
+from kinreg.tables import atomic_path, read_table, refuse_overwrite, write_chunks, write_table
+
+FORMATS = ["csv", "tsv", "csv.gz", "parquet", "fits", "fits.gz", "ecsv", "vot"]
+
+
+@pytest.mark.parametrize("extension", FORMATS)
+def test_identifiers_and_values_survive_every_format(tmp_path, extension):
+    frame = pd.DataFrame(
+        {
+            "id": ["007", None, "99999999999999999999", "=Müller, 1"],
+            "objid": pd.array([1237648720693755918, 999999, None, 1], "Int64"),
+            "specid": pd.array([2**64 - 1, None, 1, 2], "UInt64"),
+            "re": [0.1 + 0.2, np.nan, -1e-300, 4.0],
+            "far": [True, False, False, True],
+        }
+    )
+    frame.attrs["units"] = {"re": "kpc"}
+    write_table(frame, path := tmp_path / f"out.{extension}")
+    back = read_table(path)
+    for name in ("id", "objid", "specid"):
+        assert back[name].astype("string").equals(frame[name].astype("string"))
+    pd.testing.assert_frame_equal(back[["re", "far"]], frame[["re", "far"]], check_exact=True)
+    assert back.attrs["units"] == ({} if "sv" in extension[:3] else {"re": "kpc"})
+    assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize("extension", FORMATS)
+def test_a_table_without_rows_keeps_its_columns(tmp_path, extension):
+    frame = pd.DataFrame({"id": ["a"], "x": [1.0]}).iloc[:0]
+    write_table(frame, path := tmp_path / f"out.{extension}")
+    assert read_table(path).to_dict("list") == {"id": [], "x": []}
+
+
+def test_text_is_no_formula_in_a_spreadsheet_and_numbers_stay_numbers():
+    frame = pd.DataFrame({"=name": ["=1+1", "+a", "-b", "@c", "d"], "x": [-1.5, 2, 3, 4, 5]})
+    frame["subset"] = [("a", "b")] * 5
+    frame["mixed"] = pd.Categorical(["=A1"] * 5)
+    write_chunks([frame[:2], frame[2:]], stream := io.BytesIO())
+    rows = list(csv.reader(io.StringIO(stream.getvalue().decode())))
+    assert [row[0] for row in rows] == ["'=name", "'=1+1", "'+a", "'-b", "'@c", "d"]
+    assert rows[1][1:] == ["-1.5", "('a', 'b')", "'=A1"]
+
+
+@given(st.lists(st.text("ab1=+-@'\",;|# \n", max_size=6).map(lambda s: s + "z"), min_size=1))
+def test_any_identifier_comes_back_from_csv(tmp_path_factory, ids):
+    frame = pd.DataFrame({"id": [name.strip() for name in ids], "=x": 1.5})
+    write_table(frame, path := tmp_path_factory.mktemp("ids") / "out.csv")
+    pd.testing.assert_frame_equal(read_table(path), frame)
+
+
+@pytest.mark.parametrize("extension", ["csv", "parquet"])
+def test_a_row_of_blanks_is_still_a_row(tmp_path, extension):
+    write_table(pd.DataFrame({"p": [0.5, np.nan, 0.25]}), path := tmp_path / f"out.{extension}")
+    np.testing.assert_array_equal(read_table(path)["p"], [0.5, np.nan, 0.25])
+
+
+def test_parquet_takes_types_that_show_late(tmp_path):
+    first = pd.DataFrame({"id": [1], "x": [1], "remark": [None]})
+    second = pd.DataFrame({"id": ["007"], "x": [0.5], "remark": ["odd"]})
+    write_chunks([first, second], tmp_path / "out.parquet")
+    back = read_table(tmp_path / "out.parquet").fillna({"remark": ""})
+    assert back.to_dict("list") == {"id": ["1", "007"], "x": [1, 0.5], "remark": ["", "odd"]}
+
+
+@pytest.mark.parametrize("extension", ["csv", "parquet", "fits"])
+@pytest.mark.parametrize(
+    ("fault", "raised"),
+    [
+        (OSError(errno.ENOSPC, "No space left"), KinregError),
+        (KeyboardInterrupt(), KeyboardInterrupt),
+    ],
+)
+def test_a_fault_in_mid_write_leaves_the_earlier_file(tmp_path, extension, fault, raised):
+    def frames():
+        yield pd.DataFrame({"x": [1.0]})
+        raise fault
+
+    (path := tmp_path / f"out.{extension}").write_text("earlier")
+    with pytest.raises(raised):
+        write_chunks(frames(), path)
+    assert path.read_text() == "earlier"
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_impossible_destinations_are_explained(tmp_path):
+    (tmp_path / "file").touch()
+    (tmp_path / "folder.csv").mkdir()
+    for name, cause in [
+        ("file/a.csv", "cannot write"),
+        ("folder.csv", "folder"),
+        ("a.xlsx", "csv"),
+    ]:
+        with pytest.raises(KinregError, match=cause):
+            write_table(pd.DataFrame({"x": [1]}), tmp_path / name)
+
+
+def test_new_files_get_normal_permissions_and_old_ones_keep_theirs(tmp_path):
+    (tmp_path / "normal").touch()
+    (tmp_path / "private").touch(0o600)
+    for name in ("new", "private"):
+        with atomic_path(tmp_path / name) as temporary:
+            temporary.write_text("done")
+    assert (tmp_path / "new").stat().st_mode == (tmp_path / "normal").stat().st_mode
+    assert (tmp_path / "private").stat().st_mode & 0o777 == 0o600
+
+
+def test_an_input_is_not_overwritten_under_another_name(tmp_path):
+    (source := tmp_path / "in.csv").touch()
+    os.link(source, tmp_path / "link.csv")
+    refuse_overwrite(tmp_path / "out.csv", [source])
+    with pytest.raises(KinregError, match="would overwrite the input"):
+        refuse_overwrite(tmp_path / "link.csv", [tmp_path / "gone.csv", source])

@@ -26,7 +26,7 @@ from kinreg.registry import Choice
 from kinreg.selection.ranking import formula
 from kinreg.tables import find_column
 
-ENGINE = "native"
+ENGINE = {"name": "native", "draws": 1000}
 
 
 class AddedValueOptions(AnalysisOptions):
@@ -36,7 +36,7 @@ class AddedValueOptions(AnalysisOptions):
     """The column or term to test."""
     mass: str = "log_mass"
     """The column for the test given mass alone, which is left out if the table lacks it."""
-    simulations: int = Field(default=600, ge=0, le=100_000)
+    simulations: int = Field(default=1000, ge=0, le=100_000)
     """Simulated samples for the smallest detectable effect of each sign; 0 for none."""
     power: float = Field(default=0.8, ge=0.5, le=0.95)
     """How often a detectable effect is detected."""
@@ -130,7 +130,7 @@ def added_value(
     given: Iterable[str] = (),
     complete: Iterable[str] = (),
     mass: str = "log_mass",
-    simulations: int = 600,
+    simulations: int = 1000,
     power: float = 0.8,
     backend: Choice[Backend] = "native",
     seed: int = 0,
@@ -157,9 +157,10 @@ def added_value(
         del contexts["mass"]
     with on_cluster(client):
         table = _evidence_table(fit, sample, contexts)
-        sensitivity = None
+        sensitivity, engine = None, None
         if settings.simulations:
             fast = Fit(model, backend_for(model, ENGINE), fit.seed)
+            engine = fast.backend.name
             sensitivity = detectable_effects(fast, term, settings.power, settings.simulations)
     return AddedValue(
         predictor=term,
@@ -169,7 +170,7 @@ def added_value(
         cuts=study.sample.cuts,
         power=settings.power,
         sensitivity=sensitivity,
-        engine=None if sensitivity is None else ENGINE,
+        engine=engine,
         simulated=sample.simulated,
     )
 

@@ -8,11 +8,34 @@ import numpy as np
 
 from kinreg import numerics
 from kinreg.analyses.refitting import draw_classes
+from kinreg.errors import KinregError
 from kinreg.model.design import Design
 from kinreg.parallel import map_tasks
 from kinreg.progress import progress_bar
 
 _PER_TASK = 10
+_FINE = 100
+_FEWEST_BEYOND = 10  # galaxies on each side of a break
+
+
+def candidate_breaks(name: str, values: np.ndarray, count: int) -> np.ndarray:
+    """Evenly spaced between the 5th and 99th percentiles: a critical mass would be a high one.
+
+    They must not depend on the classes, which the bootstrap draws anew.
+    """
+    ordered, n = np.sort(values), len(values)
+    below, above = max(_FEWEST_BEYOND, n // 20), max(_FEWEST_BEYOND, n // 100)
+    inside = ordered[below:-above]
+    inside = inside[(inside > ordered[0]) & (inside < ordered[-1])]
+    if len(np.unique(inside)) < 3:
+        raise KinregError(
+            f"{name} has too few different values among these {n:,} galaxies to "
+            "look for a break. Use a continuous column and a larger sample."
+        )
+    places = np.linspace(inside[0], inside[-1], count)
+    # Short decimals, since a break becomes part of its term's name.
+    rounded = places.round(2 - int(np.floor(np.log10(inside[-1] - inside[0]))))
+    return np.unique(np.where((rounded > ordered[0]) & (rounded < ordered[-1]), rounded, places))
 
 
 def likelihood_ratios(line: Design, values: np.ndarray, breaks: np.ndarray) -> np.ndarray:
@@ -23,6 +46,16 @@ def likelihood_ratios(line: Design, values: np.ndarray, breaks: np.ndarray) -> n
         broken.x[:, -1] = np.maximum(values - place, 0.0)
         maxima.append(numerics.maximise_likelihood(broken).log_likelihood)
     return np.maximum(2 * (np.array(maxima) - numerics.maximise_likelihood(line).log_likelihood), 0)
+
+
+def break_quantiles(
+    line: Design, values: np.ndarray, breaks: np.ndarray, levels: np.ndarray
+) -> np.ndarray:
+    """Where the break lies, if there is one: quantiles of its profile likelihood over the scan."""
+    edges = np.linspace(breaks[0], breaks[-1], _FINE + 1)
+    ratios = likelihood_ratios(line, values, (edges[1:] + edges[:-1]) / 2)
+    cumulative = np.append(0.0, np.exp((ratios - ratios.max()) / 2).cumsum())
+    return np.interp(levels, cumulative / cumulative[-1], edges)
 
 
 def scan_p_value(

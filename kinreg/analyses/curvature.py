@@ -9,8 +9,13 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from kinreg.analyses.breaks import likelihood_ratios, scan_p_value
-from kinreg.analyses.curves import probability_curve, typical_galaxy
+from kinreg.analyses.breaks import (
+    break_quantiles,
+    candidate_breaks,
+    likelihood_ratios,
+    scan_p_value,
+)
+from kinreg.analyses.curves import probability_curve, slopes_around, typical_galaxy
 from kinreg.analyses.evidence import ALPHA, gain_scorer, paired_gain
 from kinreg.analyses.refitting import counted, rebuild
 from kinreg.analyses.switch import AnalysisOptions
@@ -20,14 +25,13 @@ from kinreg.errors import KinregError
 from kinreg.interfaces.backend import Backend
 from kinreg.interfaces.scorer import Score, Scorer
 from kinreg.model.fit import Fit
-from kinreg.model.fitting import backend_for, checked_seed
+from kinreg.model.fitting import backend_for, checked_seed, fit_problem
 from kinreg.model.problem import Problem, as_names
 from kinreg.parallel import map_in_order, on_cluster
 from kinreg.registry import Choice
 from kinreg.selection.ranking import formula
 
-SHAPES = ("linear", "spline", "broken line")
-_FEWEST_BEYOND = 10  # galaxies on each side of a break
+_MIXED = (np.arange(10) + 0.5) / 10  # the break's quantiles that the broken line's curve averages
 
 
 class CriticalMassOptions(AnalysisOptions):
@@ -39,7 +43,7 @@ class CriticalMassOptions(AnalysisOptions):
     """Further terms, such as "log_mass:log_sfr". Each is added to the linear model in turn."""
     spline_df: int = Field(default=3, ge=2, le=12)
     """Columns of the natural cubic spline."""
-    breaks: int = Field(default=15, ge=1, le=200)
+    breaks: int = Field(default=15, ge=2, le=200)
     """How many evenly spaced breaks to try."""
     simulations: int = Field(default=399, ge=39, le=100_000)
     """Samples simulated from the straight line, for the scan's p-value."""
@@ -58,11 +62,16 @@ class CriticalMass(Readable):
     scan: pd.DataFrame
     """A row per `break` tried, with its `likelihood_ratio` (twice the log) against the line."""
     best_break: float
+    break_interval: tuple[float, float]
+    """A 95% interval for the break, given that there is one."""
+    slopes: pd.DataFrame
+    """A row per class: the slope of its log odds `below` and `above` the best break, with sds."""
     p_value: float
     """How often a straight line gives a best break as good as this one."""
     curves: pd.DataFrame
     """For a galaxy like `held_at`: a row per `model`, `class` and `value` of the column, with the
-    mean probability `p` and its 95% band `low` to `high`."""
+    mean probability `p` and its 95% band `low` to `high`. The broken line's is averaged over
+    the uncertain place of its break."""
     held_at: Mapping[str, Any]
     fits: Mapping[str, Fit]
     """Each model of `table`, for prediction."""
@@ -77,15 +86,22 @@ class CriticalMass(Readable):
         return {"critical_mass": self.table, "break_scan": self.scan}
 
     def to_dict(self) -> dict[str, Any]:
-        names = "column", "scorer", "verdict", "best_break", "p_value", "simulated"
-        return {n: getattr(self, n) for n in names} | {"models": self.table.to_dict("records")}
+        names = "column", "scorer", "verdict", "best_break", "break_interval", "p_value"
+        return {name: getattr(self, name) for name in names} | {
+            "slopes": self.slopes.to_dict("records"),
+            "models": self.table.to_dict("records"),
+            "simulated": self.simulated,
+        }
 
     def describe(self) -> list[str | pd.DataFrame]:
         galaxies = counted(len(self.fits["linear"].design.y), self.simulated)
+        low, high = self.break_interval
+        place = f"It lies between {low:.4g} and {high:.4g} (95%). Slopes of the log odds:"
         return [
             f"{'Evidence' if self.verdict else 'No evidence'} of a break in {self.column}, on "
             f"{galaxies}. The best of {len(self.scan)} tried is at {self.best_break:g}, with "
             f"p = {self.p_value:.2g} allowing for the scan.",
+            *([place, self.slopes.set_index("class")] if self.verdict else []),
             f"Gains by {self.scorer}, of which the broken line's is flattered by the scan:",
             self.table.set_index("model")[["score", "gain", "gain_se"]],
         ]
@@ -121,9 +137,12 @@ def critical_mass(
     engine, seed = backend_for(whole, backend), checked_seed(seed)
     line = _straight_line(whole, predictors)
     values = measurements(line.sample.table, column)
-    places = _candidate_breaks(line, values, settings.breaks)
+    places = candidate_breaks(column, values, settings.breaks)
     ratios = likelihood_ratios(line.design, values, places)
     best = float(places[ratios.argmax()])
+    low, high, *spread = break_quantiles(
+        line.design, values, places, np.array([ALPHA / 2, 1 - ALPHA / 2, *_MIXED])
+    ).tolist()
     problems = _rivals(whole, line, settings, best)
     scorer = gain_scorer(engine)
     with on_cluster(client):
@@ -131,7 +150,9 @@ def critical_mass(
             line.design, values, places, ratios.max(), settings.simulations, seed
         )
         unfitted = [Fit(problem, engine, seed) for problem in problems.values()]
-        done = map_in_order(partial(_fit, scorer), unfitted, thread_safe=engine.thread_safe)
+        done = map_in_order(partial(_scored, scorer), unfitted, thread_safe=engine.thread_safe)
+        unfitted = [Fit(_broken_line(line, place), engine, seed) for place in spread]
+        mixed = map_in_order(_sampled, unfitted, thread_safe=engine.thread_safe)
     fits = {name: fit for name, (fit, _) in zip(problems, done, strict=True)}
     table = pd.DataFrame(
         {"model": name, "predictors": formula(fit.problem.predictors), "score": score.value}
@@ -139,13 +160,16 @@ def critical_mass(
         for name, (fit, score) in zip(problems, done, strict=True)
     )
     held_at = typical_galaxy(line, column)
-    curves = {name: probability_curve(fits[name], column, held_at) for name in SHAPES}
+    shapes = {"linear": [fits["linear"]], "spline": [fits["spline"]], "broken line": mixed}
+    curves = {name: probability_curve(shape, column, held_at) for name, shape in shapes.items()}
     return CriticalMass(
         column=column,
         table=table,
         scorer=scorer.name,
         scan=pd.DataFrame({"break": places, "likelihood_ratio": ratios}),
         best_break=best,
+        break_interval=(low, high),
+        slopes=slopes_around(fits["broken line"], column, best, held_at),
         p_value=p_value,
         curves=pd.concat(curves, names=["model", None]).droplevel(-1).reset_index(),
         held_at=held_at,
@@ -164,36 +188,14 @@ def _straight_line(whole: Problem, predictors: list[str]) -> Problem:
     return whole.with_predictors([first.name, *kept])
 
 
-def _candidate_breaks(line: Problem, values: np.ndarray, count: int) -> np.ndarray:
-    """Evenly spaced between the 5th and 99th percentiles: a critical mass would be a high one.
-
-    They must not depend on the classes, which the bootstrap draws anew.
-    """
-    ordered, n = np.sort(values), len(values)
-    below, above = max(_FEWEST_BEYOND, n // 20), max(_FEWEST_BEYOND, n // 100)
-    inside = ordered[below:-above]
-    inside = inside[(inside > ordered[0]) & (inside < ordered[-1])]
-    if len(np.unique(inside)) < 3:
-        raise KinregError(
-            f"{line.predictors[0]} has too few different values among these {n:,} galaxies to "
-            "look for a break. Use a continuous column and a larger sample."
-        )
-    places = np.linspace(inside[0], inside[-1], count + 2 * (count == 1))[count == 1 :][:count]
-    # Short decimals, since a break becomes part of its term's name.
-    rounded = places.round(2 - int(np.floor(np.log10(inside[-1] - inside[0]))))
-    return np.unique(np.where((rounded > ordered[0]) & (rounded < ordered[-1]), rounded, places))
-
-
 def _rivals(
     whole: Problem, line: Problem, settings: CriticalMassOptions, best: float
 ) -> dict[str, Problem]:
-    column, *others = line.predictors
-    quoted = column if column.isidentifier() else f"`{column}`"
-    spline = f"cr({quoted}, df={settings.spline_df})"
-    broken = f"bs({quoted}, degree=1, knots=[{best!r}])"
-    problems = {"linear": line}
-    for name, term in zip(SHAPES[1:], (spline, broken), strict=True):
-        problems[name] = rebuild(whole, line.sample, [term, *others])
+    problems = {
+        "linear": line,
+        "spline": _reshaped(line, "cr", f"df={settings.spline_df}"),
+        "broken line": _broken_line(line, best),
+    }
     for text in settings.extra:
         added = whole.with_predictors(whole.names(text)).terms
         parts = [part for term in added for part in term.parts]
@@ -202,6 +204,19 @@ def _rivals(
     return problems
 
 
-def _fit(scorer: Scorer, fit: Fit) -> tuple[Fit, Score]:
-    _ = fit.posterior
-    return fit, fit.score(scorer)
+def _broken_line(line: Problem, place: float) -> Problem:
+    return _reshaped(line, "bs", f"degree=1, knots=[{place!r}]")
+
+
+def _reshaped(line: Problem, basis: str, arguments: str) -> Problem:
+    column, *others = line.predictors
+    quoted = column if column.isidentifier() else f"`{column}`"
+    return rebuild(line, line.sample, [f"{basis}({quoted}, {arguments})", *others])
+
+
+def _sampled(fit: Fit) -> Fit:
+    return fit_problem(fit.problem, fit.backend, fit.seed)
+
+
+def _scored(scorer: Scorer, fit: Fit) -> tuple[Fit, Score]:
+    return (fit := _sampled(fit)), fit.score(scorer)

@@ -63,9 +63,10 @@ class Attrition(Readable):
 
     def describe(self) -> list[str | pd.DataFrame]:
         removed = self.cuts["removed"].sum()
-        size = f"Cuts removed {removed:,} and left {counted(self.galaxies, self.simulated)}."
+        left = counted(self.galaxies, self.simulated)
+        size = f"Cuts removed {removed:,} and left {left}."
         if not removed:
-            return [size]
+            return [f"No cut on record removed any of these {left}."]
         if self.notable.empty:
             return [size, self.cuts, "No difference between lost and kept galaxies stands out."]
         largest = self.notable.groupby("cut", sort=False).head(3).set_index(["cut", "column"])

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from pydantic import PositiveFloat
+from pydantic import InstanceOf, PositiveFloat
 
 from kinreg.analyses.switch import AnalysisOptions
 from kinreg.catalogue import Correction, Join, Sample
@@ -27,7 +27,7 @@ Changes = Mapping[str, Any]
 class RobustnessOptions(AnalysisOptions):
     """Does it hold under other choices? An empty list leaves that choice as it is."""
 
-    boundaries: tuple[str | dict[str, Any] | Boundary, ...] | None = None
+    boundaries: tuple[str | dict[str, Any] | InstanceOf[Boundary], ...] | None = None
     """Boundaries, by name or with settings. By default the four published ones, if the study's
     own divides slow from fast by λ."""
     correction_sets: tuple[tuple[Correction, ...], ...] | None = None

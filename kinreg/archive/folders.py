@@ -1,0 +1,59 @@
+"""Where a survey's files are."""
+
+import os
+import re
+from pathlib import Path
+
+import platformdirs
+
+from kinreg.errors import KinregError
+
+_TABLE_SUFFIX = r"\.(csv|tsv|ecsv|txt|dat|fits?|vot|votable|xml|parquet)(\.gz)?"
+
+
+def cache_folder(survey: str) -> Path:
+    """Where `kinreg fetch` keeps a survey: under KINREG_CACHE_DIR, or in the user's cache."""
+    root = os.environ.get("KINREG_CACHE_DIR") or platformdirs.user_cache_dir("kinreg")
+    return Path(root).expanduser() / "surveys" / survey
+
+
+def fetch_folder(survey: str, path: Path | None) -> Path:
+    """The folder that downloads go to: `path`, or else the survey's cache."""
+    folder = cache_folder(survey) if path is None else path.expanduser()
+    if folder.is_file() or re.search(f"{_TABLE_SUFFIX}$", folder.name, re.IGNORECASE):
+        raise KinregError(f"Downloads go to a folder, but the {survey} path is the file {folder}.")
+    return folder
+
+
+def survey_folder(survey: str, path: Path | None) -> Path:
+    """`path`, or else the survey's cache. It is an error if it does not exist."""
+    if path is None:
+        if not cache_folder(survey).is_dir():
+            raise KinregError(
+                f"There are no {survey} tables in {cache_folder(survey)}. Run "
+                f"`kinreg fetch {survey}`, or set the survey's path to where you keep them."
+            )
+        return cache_folder(survey)
+    if not path.expanduser().exists():
+        raise KinregError(f"The {survey} survey's path, {path}, does not exist.")
+    return path.expanduser()
+
+
+def find_file(folder: Path, stem: str) -> Path | None:
+    """The one table in `folder` whose name, less its suffix, matches the pattern `stem`.
+
+    Letter case does not matter. Two matches are an error, since they may differ.
+    """
+    if not folder.exists():
+        return None
+    if not folder.is_dir():
+        raise KinregError(f"{folder} is a file. Give the folder that holds the survey's tables.")
+    pattern = re.compile(f"(?!\\.)(?:{stem}){_TABLE_SUFFIX}", re.IGNORECASE)
+    try:
+        found = sorted(path for path in folder.iterdir() if pattern.fullmatch(path.name))
+    except OSError as error:
+        raise KinregError(f"Cannot list {folder}: {error.strerror}.") from None
+    if len(found) > 1:
+        names = " and ".join(path.name for path in found)
+        raise KinregError(f"{folder} holds {names}, which stand for one table. Keep one of them.")
+    return found[0] if found else None

@@ -6,7 +6,7 @@ from typing import Annotated, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import BeforeValidator, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from kinreg import Boundary, KinregError, suggest
 
@@ -37,7 +37,7 @@ class Labels(Boundary):
 
     column: str
     """The column of labels. Letter case and padding do not matter."""
-    merge: dict[Label, Label] = {}
+    merge: dict[Label, Label] = Field(default_factory=dict)
     """The class that a label stands for, such as {E = "early", S0 = "early"}."""
     unlabelled: tuple[Label, ...] = ()
     """Labels that mean "not classified". Those galaxies get no class."""

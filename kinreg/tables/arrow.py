@@ -5,11 +5,13 @@ from collections.abc import Collection, Iterable, Iterator
 import pandas as pd
 import pyarrow as pa
 
+_LARGEST_PIECE = 1 << 26  # bytes, which a table of hundreds of columns reaches in few rows
+
 
 def to_frames(
     tables: Iterable[pa.Table], rows: int | None, nullable: Collection[str], units: dict[str, str]
 ) -> Iterator[pd.DataFrame]:
-    """`tables` as frames of `rows` rows, or as one, indexed by place in the whole.
+    """`tables` as frames of up to `rows` rows, or as one, indexed by place in the whole.
 
     Integers and truth values in the `nullable` columns get pandas' nullable types in every frame.
     """
@@ -48,6 +50,10 @@ def _resized(tables: Iterable[pa.Table], rows: int | None) -> Iterator[pa.Table]
             whole = pa.concat_tables(waiting)
             waiting, delivered = [whole.slice(rows)], True
             yield whole.slice(0, rows)
+        if rows and sum(part.nbytes for part in waiting) > _LARGEST_PIECE:
+            whole = pa.concat_tables(waiting)
+            waiting, delivered = [whole.schema.empty_table()], True
+            yield whole
     if not delivered or any(len(table) for table in waiting):
         yield pa.concat_tables(waiting)
 

@@ -16,6 +16,8 @@ def is_unit(text: str) -> bool:
     words = re.findall(r"[^\W\d_]+", re.sub(r"\de[+-]?\d", "", text))
     if not words:
         return text.strip("[]()") in ("°", '"', "%")
+    if len(words) == 1 and len(words[0]) == 1:  # M 31 and S0 are neither metres nor seconds.
+        return False
     return all(_UNIT_WORDS.fullmatch(word) for word in words)
 
 

@@ -104,11 +104,12 @@ def _usual_width(rows: list[_Row], separator: str) -> tuple[int, int]:
 
 def _separator(lines: list[str]) -> str:
     """The separator that gives the most rows the same number of cells."""
+    lines = [re.sub('"[^"]*"', "quoted", line) for line in lines]
     fits = {mark: _usual_width(_rows(lines, mark), mark) for mark in ("\t", ";", "|", ",", " ")}
     spaced_width, spaced = fits.pop(WHITESPACE)
     best = max(fits, key=lambda mark: fits[mark][1])
     if fits[best][1] == 0:
-        return WHITESPACE
+        return WHITESPACE if spaced_width > 1 else ","
     # Spaces win over a stray mark in a title, and over commas that are all decimal.
     only_decimal = best == "," and not re.search(r"\D,|,\D", "".join(lines[-3:]))
     wins = spaced > 2 * fits[best][1] or (only_decimal and spaced > fits[best][1])
@@ -130,11 +131,13 @@ def _header(rows: list[_Row], width: int, numeric: list[int]) -> _Row | None:
     for row in rows:
         cells = _padded(row.cells, width)
         above = [cells[i] for i in numeric if cells[i] not in MISSING]
+        # The only numbers may be row numbers, which pandas and R leave without a name.
+        may_name = above or not numeric or (numeric == [0] and all(cells[1:]))
         if above and 2 * _count_numbers(above) > len(above):
             # A sparse row with a number in it may be a title, such as a date of export.
             if len(row.cells) == width and len(row.filled) >= full:
                 break
-        elif (above or not numeric) and not (candidates and _holds_units(row)):
+        elif may_name and not (candidates and _holds_units(row)):
             candidates.append(row)
             if not numeric and len(row.filled) >= full:
                 break

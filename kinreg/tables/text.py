@@ -93,10 +93,10 @@ def _blocks(opener: Opener, layout: Layout, source: str) -> Iterator[pa.Table]:
         before = len(list(islice(stream, layout.start)))
         while True:
             text = stream.read(_BLOCK) + stream.readline()
-            if text.count('"') % 2:  # A quoted cell may run over the end of the line.
+            if _open_quote(text):  # A quoted cell may run over the end of the line.
                 for line in islice(stream, 1000):
                     text += line
-                    if line.count('"') % 2:
+                    if _open_quote(line):
                         break
             yield _parse(_rows_only(text, layout), layout, source, before)
             if len(text) < _BLOCK:
@@ -104,12 +104,19 @@ def _blocks(opener: Opener, layout: Layout, source: str) -> Iterator[pa.Table]:
             before += text.count("\n")
 
 
+def _open_quote(text: str) -> bool:
+    return '"' in text and text.count('"') % 2 == 1
+
+
 def _rows_only(text: str, layout: Layout) -> str:
     """`text` with comments, rules, empty rows and repeated headers turned into empty lines."""
     mark, header = re.escape(layout.separator), re.escape(layout.header)
-    other = rf'\n(?:{COMMENT}.*|{RULE}|(?:[{mark} \t\x1a]|"")+|\ufeff?{header})(?=\n)'
+    forms = rf'{COMMENT}.*|{RULE}|(?:[{mark} \t\x1a]|"")+|\ufeff?{header}'
+    # Its first character rules out nearly every line, and cheaply.
+    first = re.escape('#-=+:|,; \t"\x1a\ufeff' + layout.header[:1])
+    other = rf"\n(?=[{first}])(?:{forms})(?=\n)"
     text = f"\n{text}\n"
-    if re.search(other.replace("(?:", "(?!\n)(?:", 1), text):
+    if re.search(other, text):
         quoted = rf'(?<=[{mark}\n])"[^"]*(?:""[^"]*)*"'
         text = re.sub(f"{other}|({quoted})", lambda found: found[1] or "\n", text)
     return text[1:]
@@ -133,7 +140,7 @@ def _parse(text: str, layout: Layout, source: str, before: int) -> pa.Table:
 
 
 def _parse_even(text: str, names: list[str], separator: str) -> pa.Table | None:
-    if text.count('"') % 2:
+    if _open_quote(text):
         return None
     try:
         return pa.csv.read_csv(

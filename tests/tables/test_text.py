@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from kinreg import KinregError
-from kinreg.tables import read_chunks, read_table, text
+from kinreg.tables import arrow, read_chunks, read_table, text
 
 CLEAN = "id,mass,eps\nA1,10.5,0.25\nB2,11.125,\nC3,9.75,0.5\n"
 EXPECTED = {"id": ["A1", "B2", "C3"], "mass": [10.5, 11.125, 9.75], "eps": [0.25, np.nan, 0.5]}
@@ -132,7 +132,7 @@ def test_units_are_kept(saved, heading, unit):
     assert len(table) == 2
 
 
-@pytest.mark.parametrize("first", ["A0,oops,0.1", "A0,oops,bad", "A0,,", "#N/A,10,0.1"])
+@pytest.mark.parametrize("first", ["A0,oops,0.1", "A0,oops,bad", "M 31,,", "#N/A,10,0.1"])
 def test_a_faulty_first_row_is_not_mistaken_for_a_heading(saved, first):
     table = read_table(saved(f"id,mass,eps\n{first}\n{ROWS}"))
     assert (list(table), len(table)) == (["id", "mass", "eps"], 4)
@@ -150,6 +150,9 @@ def test_quoted_text_may_hold_anything(saved):
         ("id,mass\n", {"id": [], "mass": []}),
         ("id,type\na,slow\nb,fast\n", {"id": ["a", "b"], "type": ["slow", "fast"]}),
         (",mass\n0,10.5\n1,11\n", {"col1": [0, 1], "mass": [10.5, 11]}),
+        (",type\n0,S0\n1,E\n", {"col1": [0, 1], "type": ["S0", "E"]}),
+        ("Re (kpc)\n1\n2\n", {"Re (kpc)": [1, 2]}),
+        ('n type\n1 "Sa, pec"\n2 "E, cD"\n', {"n": [1, 2], "type": ["Sa, pec", "E, cD"]}),
         ("h,m\n1,2\n", {"h": [1], "m": [2]}),
         ("id,mass\nNGC 1 a,10\nNGC 2 b,11\n", {"id": ["NGC 1 a", "NGC 2 b"], "mass": [10, 11]}),
     ],
@@ -204,6 +207,14 @@ def test_chunks_equal_the_whole_though_types_show_late(saved, monkeypatch, rows)
     whole = read_table(path)
     pd.testing.assert_frame_equal(pd.concat(chunks), whole)
     assert whole.iloc[1, [0, 1, 3, 4, 5]].tolist() == ["1", 1.0, "1.50", 1, "two\nlines"]
+
+
+def test_wide_rows_come_in_smaller_chunks(saved, monkeypatch):
+    monkeypatch.setattr(text, "_BLOCK", 256)
+    monkeypatch.setattr(arrow, "_LARGEST_PIECE", 1000)
+    chunks = list(read_chunks(saved("n,x\n" + "".join(f"{i},0.5\n" for i in range(500)))))
+    assert max(map(len, chunks)) < 150
+    assert pd.concat(chunks)["n"].to_dict() == {i: i for i in range(500)}
 
 
 def test_real_catalogues_match_pandas(shared):

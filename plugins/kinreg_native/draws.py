@@ -12,7 +12,7 @@ from kinreg_native.sample import Sample
 from kinreg_native.surface import Surface
 
 _CHAINS = 4
-_EFFECTIVE_PER_DRAW = {"direct": 1.0, "importance": 1.25, "hamiltonian": 2.5}
+_EFFECTIVE_PER_DRAW = {"direct": 1.0, "importance": 1.25, "hamiltonian": 4.0}
 _COSTLY = 2e5  # slopes, above which it pays to ask whether the points need weights at all
 _EVEN = 0.015  # weights of this relative spread cannot move a mean by more, in posterior sd
 
@@ -40,11 +40,11 @@ def _direct_sample(surface: Surface, proposal: Proposal, size: int, seed: int) -
     """Unweighted points, if a trial shows that the proposal is as good as the posterior."""
     if surface.tiles.size < _COSTLY:
         return None
-    points, log_proposal = proposal.draw(sobol(surface.dimensions, FEWEST_POINTS, seed), 1.0)
+    points, log_proposal = proposal.draw(sobol(surface.dimensions, FEWEST_POINTS, seed), widening=0)
     if not np.std(surface.log_density(points) - log_proposal) < _EVEN:
         return None
-    points, log_proposal = proposal.draw(sobol(surface.dimensions, size, seed), 1.0)
-    return Sample("direct", points, log_proposal, np.zeros(size), np.empty(0))
+    points, log_proposal = proposal.draw(sobol(surface.dimensions, size, seed), widening=0)
+    return Sample("direct", points, log_proposal, np.zeros(size))
 
 
 def _standardise(values: np.ndarray, sample: Sample) -> tuple[np.ndarray, np.ndarray]:

@@ -9,8 +9,9 @@ from kinreg_native.proposal import Proposal
 from kinreg_native.sample import Sample
 from kinreg_native.surface import Surface
 
-FEWEST_POINTS = 512
-_FEWEST_EFFECTIVE = 250
+FEWEST_POINTS = 256
+_FEWEST_EFFECTIVE = 160
+_FEWEST_IN_CHAINS = 1500
 _MOST_CELLS = 2**24  # points × dimensions that the chains may keep
 
 
@@ -31,10 +32,10 @@ def improving_samples(
                 yield sample
         elif not share > 0.1 or size >= 2**13:
             break
-        size *= 4 if size < 2**13 else 2
+        size *= 4 if size < 2**12 else 2
     most = max(min(2**19, _MOST_CELLS // surface.dimensions), 8 * first)
     for chains in hamiltonian_samples(surface, sample, seed, most, with_sums=with_sums):
-        if chains.ess > 4 * _FEWEST_EFFECTIVE:
+        if chains.ess > _FEWEST_IN_CHAINS:
             yield chains
 
 

@@ -29,12 +29,9 @@ def hamiltonian_samples(
     points, log_density = chains.run(2 * _WINDOW)
     while True:
         flat, log_proposal = points.reshape(-1, surface.dimensions), log_density.ravel()
-        weighed = (
-            surface.weigh(flat, log_proposal, with_sums=True)
-            if with_sums
-            else (np.zeros(len(flat)), np.empty(0))
-        )
-        yield Sample("hamiltonian", flat, log_proposal, *weighed, _efficiency(points))
+        sums = surface.weigh(flat, log_proposal, with_sums=True)[1] if with_sums else None
+        even = np.zeros(len(flat))
+        yield Sample("hamiltonian", flat, log_proposal, even, sums, _efficiency(points))
         if len(flat) >= most:
             return
         more_points, more_density = chains.run(points.shape[1] // 2)

@@ -1,6 +1,5 @@
 """Importance sampling with scrambled Sobol points."""
 
-import math
 from functools import lru_cache
 
 import numpy as np
@@ -28,8 +27,8 @@ def _sobol(dimensions: int, size: int, seed: int) -> np.ndarray:
 def importance_sample(
     surface: Surface, proposal: Proposal, size: int, seed: int, *, with_sums: bool
 ) -> Sample:
-    # A wider proposal keeps the weights bounded, at a cost that grows with each dimension.
-    power = 1 - min(0.15, 0.4 / math.sqrt(surface.dimensions))
-    points, log_proposal = proposal.draw(sobol(surface.dimensions, size, seed), power)
+    # Leave-one-out posteriors are broader than the full one, and want the wider proposal.
+    uniforms = sobol(surface.dimensions, size, seed)
+    points, log_proposal = proposal.draw(uniforms, widening=1.0 if with_sums else 0.6)
     weighed = surface.weigh(points, log_proposal, with_sums=with_sums)
     return Sample("importance", points, log_proposal, *weighed)

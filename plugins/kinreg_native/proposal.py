@@ -26,7 +26,10 @@ class Proposal:
         roughness, tilts = np.zeros((size, size)), np.zeros(size)
         self.widest = math.sqrt(add_roughness(surface.tiles, roughness))
         """The largest standard deviation of any galaxy's linear predictor, near the mode."""
-        axes = np.linalg.eigh(roughness)[1].T[::-1].copy()
+        rough, axes = np.linalg.eigh(roughness)
+        rough, axes = rough[::-1], axes.T[::-1].copy()  # Sobol's first coordinates are its best
+        # Wider slices keep the weights bounded. Rough axes need it most, and each axis pays.
+        self._slack = (1 - 1 / (1 + 0.6 * rough)).clip(min(0.15, 0.6 / math.sqrt(size)), 0.5)
         # Eigenvectors come with arbitrary signs, which rounding must not be able to flip.
         self._axes = axes * np.copysign(1, axes @ np.sqrt(np.arange(2, size + 2)))[:, None]
         add_tilts(surface.tiles, self._axes, tilts)
@@ -37,10 +40,11 @@ class Proposal:
         # The tilt is a first-order term, so it is held level far from the mode.
         self._heights = tilts.clip(-2, 2)[:, None] * self._knots.clip(-4, 4) - drops
 
-    def draw(self, uniforms: np.ndarray, power: float) -> tuple[np.ndarray, np.ndarray]:
-        """Points and their unnormalised log density. A `power` below 1 widens the proposal."""
+    def draw(self, uniforms: np.ndarray, widening: float) -> tuple[np.ndarray, np.ndarray]:
+        """Points and their unnormalised log density. `widening`, from 0 to 1, tempers slices."""
+        heights = (1 - widening * self._slack)[:, None] * self._heights
         along, log_density = np.empty(uniforms.shape), np.zeros(len(uniforms))
-        _invert(self._knots, power * self._heights, uniforms, along, log_density)
+        _invert(self._knots, heights, uniforms, along, log_density)
         return along @ self._axes, log_density
 
 

@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import ndtri
 
 from kinreg import map_threads
 from kinreg_native.escalation import FEWEST_POINTS, improving_samples, out_of_reach
@@ -54,8 +55,6 @@ def refit(
 
 def _log_evidence(surface: Surface, sample: Sample, seed: int) -> tuple[float, float]:
     """Bridge sampling (Meng & Wong 1996) between a sample and a Gaussian, with its error."""
-    from scipy.special import ndtri
-
     mean, covariance = sample.moments()
     root = np.linalg.cholesky(covariance)
 
@@ -65,7 +64,7 @@ def _log_evidence(surface: Surface, sample: Sample, seed: int) -> tuple[float, f
 
     points = mean + ndtri(sobol(surface.dimensions, _BRIDGE_POINTS, seed)) @ root.T
     even = np.zeros(_BRIDGE_POINTS)
-    gaussian = Sample("gaussian", points, even, even, np.empty(0))
+    gaussian = Sample("gaussian", points, even, even)
     theirs = log_ratio(points, surface.log_density(points))
     ours = log_ratio(sample.points, sample.log_weights + sample.log_proposal)
     value = float(np.average(ours, weights=sample.weights))

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from kinreg.numerics import pareto_smooth
-from kinreg_native.surface import BATCHES
+from kinreg_native.surface import BATCHES, Sums
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,8 +18,7 @@ class Sample:
     log_proposal: np.ndarray
     """The unnormalised log density that the points were drawn from."""
     log_weights: np.ndarray
-    sums: np.ndarray
-    """What `Surface.weigh` adds up for leave-one-out; empty if it was not asked for."""
+    sums: Sums | None = None
     efficiency: float = 1.0
     """The share of the effective sample size that correlation between the points leaves."""
 

@@ -5,6 +5,7 @@ precision is then enough, and nothing that follows can depend on a column's unit
 """
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,18 @@ BATCHES = 8
 """Points come in this many equal runs, whose scatter measures the Monte Carlo error."""
 
 _WORTH_THREADS = 2e7  # slopes × points
+
+
+class Sums(NamedTuple):
+    """Sums over weighted points, for each galaxy, of excess = weight × (ratio - 1)."""
+
+    controls: np.ndarray
+    """At each point, point · gradient + dimensions. Its posterior mean is exactly zero."""
+    by_batch: np.ndarray
+    excess: np.ndarray
+    squared: np.ndarray
+    with_control: np.ndarray
+    """The sum of excess × weight × control."""
 
 
 class Surface:
@@ -53,26 +66,37 @@ class Surface:
 
     def weigh(
         self, points: np.ndarray, log_proposal: np.ndarray | float, *, with_sums: bool
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Log importance weights and, if asked for, sums (batches, 2, galaxies) over the points.
-
-        The sums are of weight × (ratio - 1) and of its square.
-        """
-        log_weights = self._log_prior(points)[0] - log_proposal
+    ) -> tuple[np.ndarray, Sums | None]:
+        """Log importance weights and, if asked for, what leave-one-out needs."""
+        linear, quadratic, _ = self._prior_terms(points)
+        log_weights = linear - 0.5 * quadratic - log_proposal
+        controls = linear - quadratic + self.dimensions
         single = points.astype(np.float32, order="C")
         count, _, _, width = self.tiles.shape
-        sums = np.zeros((BATCHES * with_sums, 2, count, width), np.float32)
+        sums = np.zeros((BATCHES * with_sums, 3, count, width), np.float32)
 
         def work(run: slice, batches: slice) -> None:
-            tiles.weigh(self.tiles, single[run], log_weights[run], sums[batches])
+            tiles.weigh(self.tiles, single[run], log_weights[run], controls[run], sums[batches])
 
         self._share_out(work, len(points))
-        return log_weights, sums.reshape(len(sums), 2, count * width)[..., : len(self.log_p)]
+        if not with_sums:
+            return log_weights, None
+        by_batch = sums.reshape(BATCHES, 3, -1)[..., : len(self.log_p)]
+        return log_weights, Sums(controls, by_batch[:, 0], *by_batch.sum(axis=0, dtype=float))
+
+    def ratios(self, rows: np.ndarray, points: np.ndarray) -> np.ndarray:
+        """A few galaxies' ratios (rows, points)."""
+        tile, place = np.divmod(rows, self.tiles.shape[3])
+        a = self.tiles[tile, :, :, place]
+        exponents = (
+            a[..., : tiles.OFFSET] @ points.T.astype(np.float32) + a[..., tiles.OFFSET, None]
+        )
+        return a[:, 0, tiles.OWN, None] + np.exp(exponents.clip(-80, 80)).sum(axis=1)
 
     def differentiate(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The log density and its gradient."""
-        values, bend = self._log_prior(points)
-        gradients = self._prior_slope - bend
+        linear, quadratic, bend = self._prior_terms(points)
+        values, gradients = linear - 0.5 * quadratic, self._prior_slope - bend
         single = points.astype(np.float32, order="C")
 
         def work(run: slice, _: slice) -> None:
@@ -89,9 +113,10 @@ class Surface:
             edges = [batch * size // BATCHES for batch in range(BATCHES + 1)]
             map_threads(lambda b: work(slice(*edges[b : b + 2]), slice(b, b + 1)), range(BATCHES))
 
-    def _log_prior(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _prior_terms(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The log prior is linear - quadratic / 2; the third term is the latter's gradient."""
         bend = points @ self._prior_curvature
-        return np.einsum("sj,sj->s", points, self._prior_slope - 0.5 * bend), bend
+        return points @ self._prior_slope, np.einsum("sj,sj->s", points, bend), bend
 
 
 def _cholesky(curvature: np.ndarray, design: Design) -> np.ndarray:

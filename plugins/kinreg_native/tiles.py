@@ -54,13 +54,15 @@ def fill(
                     for i in range(len(labels)):
                         eta[k, m, i] += factor * column[i]
         for i in range(len(labels)):
-            own, top, total = labels[i], 0.0, 0.0
+            own, top, total, own_term = labels[i], 0.0, 0.0, 0.0
             for k in range(classes):
                 top = eta[k, -1, i] if eta[k, -1, i] > top else top
             for k in range(classes):
-                total += math.exp(eta[k, -1, i] - top)
+                term = math.exp(eta[k, -1, i] - top) if eta[k, -1, i] < top else 1.0
+                total += term
+                own_term = term if k == own else own_term
             log_p[t * width + i] = log_own = eta[own, -1, i] - top - math.log(total)
-            tiles[t, 0, OWN, i] = math.exp(log_own)
+            tiles[t, 0, OWN, i] = own_term / total
             for r in range(classes - 1):
                 k = r + (r >= own)
                 for m in range(terms):
@@ -69,31 +71,37 @@ def fill(
 
 
 @kernel
-def _exponents(a: np.ndarray, z: np.ndarray, out: np.ndarray) -> None:
-    """offset + slopes · point for one rival class of one tile, in as few sweeps as possible."""
-    width, odd = len(out), len(z) % 3
-    z0, z1 = z[0] if odd > 0 else np.float32(0), z[1] if odd > 1 else np.float32(0)
-    for i in range(width):
-        out[i] = a[OFFSET, i] + z0 * a[0, i] + z1 * a[odd // 2, i]
-    for j in range(odd, len(z), 3):
-        z0, z1, z2 = z[j], z[j + 1], z[j + 2]
+def _project(a: np.ndarray, z: np.ndarray, out: np.ndarray) -> None:
+    """slopes · point for one rival class of one tile, in few sweeps over the galaxies."""
+    width, done = len(out), len(z) % 4 or 4
+    zero = np.float32(0)
+    z0, z1 = z[0], z[1] if done > 1 else zero
+    if done > 2:
+        z2, z3 = z[2], z[3] if done > 3 else zero
         for i in range(width):
-            out[i] += z0 * a[j, i] + z1 * a[j + 1, i] + z2 * a[j + 2, i]
+            out[i] = z0 * a[0, i] + z1 * a[1, i] + z2 * a[2, i] + z3 * a[done - 1, i]
+    else:
+        for i in range(width):
+            out[i] = z0 * a[0, i] + z1 * a[done - 1, i]
+    for j in range(done, len(z), 4):
+        z0, z1, z2, z3 = z[j], z[j + 1], z[j + 2], z[j + 3]
+        for i in range(width):
+            out[i] += z0 * a[j, i] + z1 * a[j + 1, i] + z2 * a[j + 2, i] + z3 * a[j + 3, i]
 
 
 @kernel
-def _tile_ratios(tile: np.ndarray, z: np.ndarray, terms: np.ndarray, ratios: np.ndarray) -> float:
-    """Write one tile's rival terms and ratios at a point, and return its log likelihood."""
+def _evaluate(
+    tile: np.ndarray, z: np.ndarray, shifts: np.ndarray, terms: np.ndarray, ratios: np.ndarray
+) -> float:
+    """Write a tile's slopes · point, rival terms and ratios, and return its log likelihood."""
     width = len(ratios)
-    for i in range(width):
-        ratios[i] = tile[0, OWN, i]
     product = np.float32(1)
     for r in range(len(tile)):
-        _exponents(tile[r], z, terms[r])
+        _project(tile[r], z, shifts[r])
         product = np.float32(1)
         for i in range(width):
-            terms[r, i] = term = fast_exp(terms[r, i])
-            ratios[i] = ratio = ratios[i] + term
+            terms[r, i] = term = fast_exp(tile[r, OFFSET, i] + shifts[r, i])
+            ratios[i] = ratio = term + (ratios[i] if r else tile[0, OWN, i])
             product *= ratio
     if 1e-30 < product < 1e30:
         return -math.log(np.float64(product))
@@ -104,29 +112,47 @@ def _tile_ratios(tile: np.ndarray, z: np.ndarray, terms: np.ndarray, ratios: np.
 
 
 @kernel
-def weigh(tiles: np.ndarray, points: np.ndarray, log_weights: np.ndarray, sums: np.ndarray) -> None:
-    """Add the log likelihood to `log_weights`, and sum weight × (ratio - 1) and its square.
+def weigh(
+    tiles: np.ndarray,
+    points: np.ndarray,
+    log_weights: np.ndarray,
+    controls: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    """Add the log likelihood to `log_weights` and, if `sums` has batches, do the rest.
 
-    `sums` is (batches, 2, tiles, galaxies), for equal runs of points; it may have no batches.
-    Taking 1 away keeps the rounding errors of a million near-certain galaxies from adding up.
+    The rest is to add point · gradient to `controls`, and to fill `sums` (batches, 3, tiles,
+    galaxies) for equal runs of points. With excess = weight × (ratio - 1), the sums are of excess,
+    excess², and excess × weight × control. Taking 1 away keeps the rounding errors of a million
+    near-certain galaxies from adding up.
     """
     count, rivals, _, width = tiles.shape
     ratios = np.empty((count, _BLOCK, width), np.float32)
-    terms = np.empty((1, rivals, width), np.float32)[0]
+    scratch = np.empty((2, rivals, width), np.float32)
+    shifts, terms = scratch[0], scratch[1]
     for start in range(0, len(points), _BLOCK):
         size = min(_BLOCK, len(points) - start)
         for t in range(count):
             for s in range(size):
-                value = _tile_ratios(tiles[t], points[start + s], terms, ratios[t, s])
-                log_weights[start + s] += value
+                point = start + s
+                log_weights[point] += _evaluate(
+                    tiles[t], points[point], shifts, terms, ratios[t, s]
+                )
+                for r in range(rivals if len(sums) else 0):
+                    total = np.float32(0)
+                    for i in range(width):
+                        total += shifts[r, i] * (terms[r, i] / ratios[t, s, i])
+                    controls[point] -= total
         for s in range(size if len(sums) else 0):
             weight = np.float32(math.exp(log_weights[start + s]))
-            batch = (start + s) * len(sums) // len(points)
+            control = np.float32(weight * controls[start + s])
+            batch = sums[(start + s) * len(sums) // len(points)]
             for t in range(count):
                 for i in range(width):
                     excess = weight * (ratios[t, s, i] - np.float32(1))
-                    sums[batch, 0, t, i] += excess
-                    sums[batch, 1, t, i] += excess * excess
+                    batch[0, t, i] += excess
+                    batch[1, t, i] += excess * excess
+                    batch[2, t, i] += excess * control
 
 
 @kernel
@@ -135,11 +161,11 @@ def differentiate(
 ) -> None:
     """Add the log likelihood to `values`, and its gradient to `gradients`."""
     count, rivals, _, width = tiles.shape
-    scratch = np.empty((rivals + 1, width), np.float32)
-    terms, ratios = scratch[:rivals], scratch[rivals]
+    scratch = np.empty((3, rivals, width), np.float32)
+    shifts, terms, ratios = scratch[0], scratch[1], scratch[2, 0]
     for t in range(count):
         for s in range(len(points)):
-            values[s] += _tile_ratios(tiles[t], points[s], terms, ratios)
+            values[s] += _evaluate(tiles[t], points[s], shifts, terms, ratios)
             for r in range(rivals):
                 for i in range(width):
                     terms[r, i] /= ratios[i]

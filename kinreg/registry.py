@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import pluggy
 
@@ -16,7 +16,7 @@ hookspec = pluggy.HookspecMarker("kinreg")
 hookimpl = pluggy.HookimplMarker("kinreg")
 
 P = TypeVar("P", bound=Plugin)
-Choice = str | Mapping[str, Any] | P
+Choice: TypeAlias = str | Mapping[str, Any] | P
 """A plugin as users give it: its name, its settings with a "name" key, or an instance."""
 
 

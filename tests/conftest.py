@@ -5,6 +5,7 @@ import json
 import os
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import settings
@@ -45,3 +46,19 @@ def need():
             (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
 
     return check
+
+
+@pytest.fixture
+def galaxies():
+    """400 simulated galaxies whose class depends on mass and SFR, but not on `noise`."""
+    rng = np.random.default_rng(5)
+    table = pd.DataFrame(
+        {
+            "log_mass": rng.normal(10.5, 0.5, 400),
+            "log_sfr": rng.normal(-0.5, 0.8, 400),
+            "noise": rng.normal(size=400),
+            "ellipticity": rng.uniform(0, 0.8, 400),
+        }
+    )
+    eta = -1.5 + 2.5 * (table["log_mass"] - 10.5) - 1.2 * (table["log_sfr"] + 0.5)
+    return table.assign(slow=(rng.logistic(size=400) < eta).astype(int))

@@ -64,5 +64,5 @@ class Design:
         """A checksum of everything that decides a fit."""
         digest = hashlib.sha256(repr((self.columns, self.classes, self.family)).encode())
         for array in (self.x.T, self.y, self.prior_mean, self.prior_scale):
-            digest.update(np.ascontiguousarray(array))
+            digest.update(np.ascontiguousarray(array).data)
         return digest.hexdigest()

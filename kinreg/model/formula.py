@@ -40,6 +40,7 @@ def parse_predictors(
         if not isinstance(predictor, str):
             raise KinregError(f"The predictor {predictor!r} is not text. {_SYNTAX}")
         is_column = find_column(table, predictor, required=False) is not None
+        found: list[tuple[FactorRequest, ...]]
         if is_column or not re.search(r"[:*(`]", predictor):
             found = [(FactorRequest(predictor, predictor),)]
         else:

@@ -16,11 +16,11 @@ _CELLS = 2**21  # galaxies × draws held at once
 def sample_posterior(backend: Backend, design: Design, seed: int) -> Posterior:
     """The backend's draws, refused unless they keep the interface's promises."""
     posterior = backend.fit(design, seed)
-    draws = getattr(posterior, "draws", None)
-    if np.shape(draws)[2:] != design.shape or not np.isfinite(posterior.draws).all():
+    shape = np.shape(getattr(posterior, "draws", 0))
+    if shape[2:] != design.shape or not np.isfinite(posterior.draws).all():
         raise KinregError(
             f"The backend {backend.name!r} must return a Posterior of finite draws with shape "
-            f"(chains, draws, {design.shape[0]}, {design.shape[1]}), not {np.shape(draws)}."
+            f"(chains, draws, {design.shape[0]}, {design.shape[1]}), not {shape}."
         )
     posterior.draws.flags.writeable = False
     return posterior

@@ -40,7 +40,7 @@ def load_targets(settings: Settings) -> tuple[dict[str, Sample], dict[str, str]]
 
 def validate(fit: Fit, sample: Sample, target: ValidationTarget, settings: Settings) -> Validation:
     """Test the model on `sample`, after training it on classes that are defined as the target's."""
-    outcome, notes = settings.model.outcome, ()
+    outcome, notes = settings.model.outcome, []
     if outcome is None:
         sample = classify_sample(sample, settings.boundary)
         outcome, wanted = outcome_column(sample), sample.conventions.label
@@ -54,7 +54,7 @@ def validate(fit: Fit, sample: Sample, target: ValidationTarget, settings: Setti
                 seed=fit.seed,
                 **settings.model.specification,
             )
-            notes = (_retrained(fit),)
+            notes.append(_retrained(fit))
     result = fit.validate(sample, by=target.by, outcome=outcome, accept=target.accept)
     return replace(result, assumptions=(*notes, *result.assumptions))
 

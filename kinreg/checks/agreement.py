@@ -11,7 +11,7 @@ from kinreg.checks.skill import Skill
 from kinreg.display import Readable
 from kinreg.prediction.bins import describe_unbinned
 from kinreg.prediction.estimate import Estimate
-from kinreg.prediction.target import Transfer
+from kinreg.prediction.target import Transfer, count_note
 
 _HEADLINE = ["n", "count", "observed", "predicted", "simulated_q16", "simulated_q84", "p_value"]
 
@@ -122,8 +122,7 @@ class Validation(Agreement):
         return super().to_dict() | {"unlabelled": self.unlabelled}
 
     def caveats(self) -> list[str]:
-        unlabelled = f"{self.unlabelled:,} galaxies have no label and are left out."
-        return [unlabelled] * bool(self.unlabelled) + super().caveats()
+        return count_note("Left out {} for want of a label.", self.unlabelled) + super().caveats()
 
     def describe(self) -> list[str | pd.DataFrame]:
         return self._describe(f"Validation on {self.used:,} galaxies of {self.survey}", "Scores")

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from kinreg.catalogue import as_sample
-from kinreg.model.labels import Labels, has_label, labels_in
+from kinreg.errors import KinregError
+from kinreg.model.labels import Labels, has_label
 from kinreg.prediction.bins import BIN_COLUMNS, Bins, By, Grouping
 from kinreg.prediction.estimate import SLOW_AND_FAST, reported
 
@@ -46,9 +47,8 @@ def binned_fractions(
 def observe(y: np.ndarray, classes: tuple[str, ...]) -> list[dict[str, Any]]:
     """For each reported class: its count, its fraction and that fraction's 68% interval."""
     counts = np.bincount(y, minlength=len(classes))
-    return [observed(name, count, len(y)) for name, count in zip(classes, counts, strict=True)][
-        reported(classes)
-    ]
+    records = [observed(name, count, len(y)) for name, count in zip(classes, counts, strict=True)]
+    return records[reported(classes)]
 
 
 def observed(name: str, count: int, n: int) -> dict[str, Any]:
@@ -57,7 +57,10 @@ def observed(name: str, count: int, n: int) -> dict[str, Any]:
 
 
 def _labels(table: pd.DataFrame, outcome: str) -> Labels:
-    labelled = table[has_label(table, outcome)]
-    if set(labels_in(labelled, outcome)) in ({"0", "1"}, set(SLOW_AND_FAST)):
-        return Labels.slow_and_fast(labelled, outcome)
-    return Labels.several(labelled, outcome, None)
+    """Slow against fast if the column can be read so, and otherwise a class for each value."""
+    binary = Labels(outcome=outcome, classes=SLOW_AND_FAST, values=("0", "1"))
+    try:
+        binary.encode(table)
+    except KinregError:
+        return Labels.several(table[has_label(table, outcome)], outcome, None)
+    return binary

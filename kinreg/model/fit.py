@@ -63,11 +63,11 @@ class Fit(Model):
         return self.problem.sample.cuts
 
     @cached_property
-    def card(self) -> Card:
+    def card(self) -> Card:  # type: ignore[override]
         return Card.describe(self.problem, self.backend, self.seed)
 
     @cached_property
-    def posterior(self) -> Posterior:
+    def posterior(self) -> Posterior:  # type: ignore[override]
         return sample_posterior(self.backend, self.design, self.seed)
 
     @cached_property
@@ -92,7 +92,7 @@ class Fit(Model):
 
     def score(self, scorer: Choice[Scorer] = "elpd_loo", **options: Any) -> Score:
         """Score the model by "elpd_loo", "aic", "bic", "kfold" or any other Scorer."""
-        chosen = create(Scorer, scorer, **options)
+        chosen = create(Scorer, scorer, **options)  # type: ignore[type-abstract]
         require_served(chosen, self.backend)
         return chosen.score(self)
 
@@ -106,6 +106,7 @@ class Fit(Model):
         return check(self, by, bins, self._seed(seed))
 
     def save(self, path: str | os.PathLike[str]) -> Path:
+        """As a Model is saved: without the training galaxies, and never over their files."""
         refuse_overwrite(path, self.problem.sample.sources)
         return super().save(path)
 

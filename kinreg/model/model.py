@@ -69,7 +69,9 @@ class Model(Readable):
     @property
     def family(self) -> Family:
         # Looking a name up imports every plugin, which a quick prediction can do without.
-        return Logistic() if self.card.family == "logistic" else create(Family, self.card.family)
+        if self.card.family == "logistic":
+            return Logistic()
+        return create(Family, self.card.family)  # type: ignore[type-abstract]
 
     @property
     def conventions(self) -> Conventions:
@@ -199,20 +201,21 @@ class Model(Readable):
         raise _needs_training_galaxies("check")
 
     def save(self, path: str | os.PathLike[str]) -> Path:
-        """Write a file, by custom NAME.kinreg, for `kinreg.load_model`. It holds no galaxies."""
+        """Write a file, usually NAME.kinreg, for `kinreg.load_model`. It holds no galaxies."""
         from kinreg.storage import save_model
 
         return save_model(self, path)
 
     def describe(self) -> list[str | pd.DataFrame]:
-        card = self.card
+        card, separation = self.card, self.diagnostics.get("separation")
         counts = ", ".join(
             f"{n:,} {name}" for name, n in zip(self.classes, card.counts, strict=True)
         )
         return [
             f"A {card.family} model of {sum(card.counts):,}{' simulated' * card.simulated} "
             f"galaxies ({counts}), fitted by {card.backend['name']}",
-            *filter(None, [card.origin, str(self.diagnostics.get("separation", ""))]),
+            *filter(None, [card.origin]),
+            *([f"The classes are separated by {separation}."] if separation else []),
             self.summary(),
         ]
 

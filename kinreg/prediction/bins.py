@@ -14,6 +14,7 @@ import pandas as pd
 from kinreg.catalogue import measurements
 from kinreg.errors import KinregError
 from kinreg.model.factors import categories, levels_of
+from kinreg.prediction.target import count_note
 from kinreg.tables import find_column
 
 BIN_COLUMNS = ("column", "bin", "lower", "upper", "centre", "n")
@@ -70,7 +71,11 @@ def requested(by: By, bins: Bins = None) -> dict[str, Bins]:
 
 
 def describe_unbinned(unbinned: Mapping[str, int]) -> list[str]:
-    return [f"{n:,} galaxies are in no bin of {column}." for column, n in unbinned.items() if n]
+    return [
+        note
+        for column, n in unbinned.items()
+        for note in count_note(f"Left {{}} out of the bins of {column}.", n)
+    ]
 
 
 def _groups(table: pd.DataFrame, column: str, bins: Bins) -> Iterator[Group]:

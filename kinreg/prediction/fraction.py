@@ -16,7 +16,7 @@ from kinreg.prediction.bins import BIN_COLUMNS, Bins, By, Grouping, describe_unb
 from kinreg.prediction.estimate import Estimate
 from kinreg.prediction.probability import predictor_of
 from kinreg.prediction.simulation import Simulation
-from kinreg.prediction.target import Target, Transfer
+from kinreg.prediction.target import Target, Transfer, count_note
 
 if TYPE_CHECKING:
     from kinreg.model.model import Model
@@ -75,6 +75,9 @@ class Fraction(Transfer, Readable):
         estimates = {kind: getattr(self, kind).to_dict() for kind in KINDS}
         return self.provenance() | weighting | estimates
 
+    def caveats(self) -> list[str]:
+        return count_note("Left out {} for want of a weight.", self.unweighted) + super().caveats()
+
     def describe(self) -> list[str | pd.DataFrame]:
         weighted = f", weighted by {self.weights}" if self.weights else ""
         groups = self.groups[self.groups["fraction"] == "expected"]
@@ -83,8 +86,6 @@ class Fraction(Transfer, Readable):
             f"Predicted for {self.used:,} galaxies of {self.survey}{weighted}",
             self.summary(),
             *(["Expected fraction in each group", groups] if len(groups) else []),
-            *[f"{self.unweighted:,} galaxies have no weight and are left out."]
-            * bool(self.unweighted),
             *describe_unbinned(self.unbinned),
             *self.caveats(),
         ]

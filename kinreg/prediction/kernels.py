@@ -17,7 +17,8 @@ _GALAXIES, _DRAWS = 64, 1024  # a tile whose scores stay in the fastest cache
 _ROUNDER = np.float32(1.5 * 2**23)  # adding it leaves the nearest integer in the low bits
 _PADE_EVEN, _PADE_ODD = np.float32(12 / np.log(2) ** 2), np.float32(6 / np.log(2))
 
-_inline = numba.njit(fastmath={"contract"}, forceinline=True, no_cfunc_wrapper=True)
+# Reordering would cancel _ROUNDER, so these helpers allow fused multiply-adds alone.
+_inline = numba.njit(fastmath={"contract"}, forceinline=True)
 
 
 @_inline

@@ -63,14 +63,12 @@ def beside_input(given: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame
     # Letter case is ignored, as it is in FITS.
     present = {str(label).lower(): label for label in table.columns}
     for name, values in predictions.items():
-        if name == "id":
-            if name not in present:
-                table.insert(0, name, values.array)
-            continue
         if (label := present.get(str(name).lower())) is not None:
+            if name == "id" and values.equals(table[label]):
+                continue
             renamed = f"{label}_input"
             while renamed.lower() in present:
                 renamed += "_input"
             table = table.rename(columns={label: renamed})
-        table[name] = values.array
+        table.insert(0 if name == "id" else table.shape[1], name, values.array)
     return table

@@ -39,11 +39,11 @@ class Transfer:
 
     def caveats(self) -> list[str]:
         """The sentences that belong beside the result."""
-        counts = {
-            "lack an input and are left out": self.missing,
-            "lie outside the training range": self.extrapolated,
-        }
-        return [*(f"{n:,} galaxies {what}." for what, n in counts.items() if n), *self.assumptions]
+        return [
+            *count_note("Left out {} for want of an input.", self.missing),
+            *count_note("Extrapolated for {} outside the training range.", self.extrapolated),
+            *self.assumptions,
+        ]
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,16 +127,20 @@ class Target:
         return ", ".join(f"no usable {column} in {n:,}" for column, n in gaps.items() if n)
 
 
+def count_note(sentence: str, galaxies: int) -> list[str]:
+    """The sentence with the number of galaxies in place of its {}, or nothing if there are none."""
+    count = f"{galaxies:,} {'galaxy' if galaxies == 1 else 'galaxies'}"
+    return [sentence.replace("{}", count, 1)] if galaxies else []
+
+
 def _as_table(data: Any) -> Any:
-    """Galaxies typed as a dict of values or of columns, a row, or a list of dicts."""
+    """A table of galaxies given singly: a dict of values, a list of such dicts, or a row."""
     if isinstance(data, pd.Series):
-        return pd.DataFrame([data.to_dict()], index=[data.name or 0])
+        table = pd.DataFrame([data.to_dict()], index=[data.name or 0])
+        table.attrs = data.attrs  # which hold its table's conventions
+        return table
     if hasattr(data, "colnames") and hasattr(data, "index"):  # a row of an astropy Table
         return data.table[[data.index]]
-    if not isinstance(data, dict | list):
-        return data
-    single = isinstance(data, dict) and not any(map(np.ndim, data.values()))
-    try:
-        return pd.DataFrame([data] if single else data)
-    except ValueError as error:
-        raise KinregError(f"These values do not make a table: {error}.") from None
+    if isinstance(data, dict) and not any(map(np.ndim, data.values())):
+        return pd.DataFrame([data])
+    return pd.DataFrame(data) if isinstance(data, list) else data

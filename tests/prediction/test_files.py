@@ -1,0 +1,179 @@
+import io
+import subprocess
+import sys
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from kinreg import KinregError, read_table
+from kinreg.catalogue import Declared
+from kinreg.prediction import files, predict_file, predict_files
+from kinreg.tables import read_chunks, write_table
+from tests.prediction.examples import bare, fitted, galaxies
+
+INPUTS = ["log_mass", "log_sfr", "log_re", "ellipticity"]
+
+
+@pytest.fixture
+def table():
+    table = bare(galaxies(100, seed=3)[INPUTS])
+    table.insert(
+        0, "objID", [f"{2**64 - 1 - row}" if row % 2 else f"00{row}" for row in range(100)]
+    )
+    return table
+
+
+@pytest.fixture
+def source(table, tmp_path):
+    write_table(table, tmp_path / "in.csv")
+    return tmp_path / "in.csv"
+
+
+@pytest.fixture
+def small_pieces(monkeypatch):
+    monkeypatch.setattr(files, "read_chunks", partial(read_chunks, rows=16))
+
+
+@pytest.mark.usefixtures("small_pieces")
+@pytest.mark.parametrize(
+    "names", ["in.csv out.parquet", "in.parquet out.csv", "in.fits out.fits", "in.csv.gz out.ecsv"]
+)
+def test_keeps_every_row_its_order_and_an_unmapped_identifier(table, tmp_path, names):
+    table.loc[[3, 50, 99], "log_sfr"] = np.nan
+    source, out = (tmp_path / name for name in names.split())
+    write_table(table, source)
+    summary = predict_file(fitted(), source, out)
+    written, expected = read_table(out), fitted().predict(table)
+    assert list(written) == [*table, *expected]
+    assert written["objID"].tolist() == table["objID"].tolist()
+    np.testing.assert_array_equal(written["p_slow"], expected["p_slow"])
+    assert (summary.rows, summary.missing) == (100, 3)
+    assert summary.extrapolated == expected["extrapolated"].sum()
+
+
+@pytest.mark.usefixtures("small_pieces")
+def test_notes_on_the_pieces_equal_those_on_the_whole(table, tmp_path):
+    table["sfr"] = 10 ** table.pop("log_sfr")
+    table.loc[[1, 2, 40, 90], "sfr"] = 0
+    table.loc[[5, 70, 71], "ellipticity"] = -999
+    write_table(table, tmp_path / "in.csv")
+    described = {
+        "columns": {"log_sfr": {"from": "sfr", "scale": "linear"}},
+        "h": 1,
+        "size": "major",
+    }
+    declared = Declared(**described)
+    summary = predict_file(fitted(), tmp_path / "in.csv", io.BytesIO(), declared=declared)
+    assert set(summary.assumptions) == set(
+        fitted().predict(table, **described).attrs["assumptions"]
+    )
+    assert "Set 4 star-formation rates" in repr(summary)
+
+
+def test_a_stream_gets_csv_with_only_the_columns_kept(source, table):
+    stream, declared = io.BytesIO(), Declared(columns={"id": "objid"})
+    predict_file(fitted(), source, stream, declared=declared, keep=["LOG_MASS"])
+    header, first, *_ = stream.getvalue().decode().splitlines()
+    assert header == "id,log_mass,p_slow,p_slow_sd,extrapolated"
+    assert first.startswith("000,")
+
+
+def test_an_identifier_is_written_once_and_a_mapped_one_takes_its_name(table, source, tmp_path):
+    write_table(table.assign(ID=range(100)), source)
+    predict_file(fitted(), source, tmp_path / "own.csv")
+    assert list(read_table(tmp_path / "own.csv").filter(regex="(?i)^id")) == ["ID"]
+    declared = Declared(columns={"id": "objID"})
+    predict_file(fitted(), source, tmp_path / "mapped.csv", declared=declared)
+    mapped = read_table(tmp_path / "mapped.csv")
+    assert mapped["id"].tolist() == table["objID"].tolist()
+    assert mapped["ID_input"].tolist() == list(range(100))
+
+
+def test_earlier_predictions_are_kept_apart(source, tmp_path):
+    predict_file(fitted(), source, tmp_path / "once.csv")
+    predict_file(fitted("likelihood"), tmp_path / "once.csv", tmp_path / "twice.csv")
+    once, twice = read_table(tmp_path / "once.csv"), read_table(tmp_path / "twice.csv")
+    assert twice["p_slow_input"].equals(once["p_slow"])
+    assert not twice["p_slow"].equals(once["p_slow"])
+
+
+def test_a_file_without_rows_gives_a_header(tmp_path):
+    (tmp_path / "in.csv").write_text(",".join(INPUTS) + "\n")
+    stream = io.BytesIO()
+    assert predict_file(fitted(), tmp_path / "in.csv", stream).rows == 0
+    assert stream.getvalue().endswith(b"p_slow,p_slow_sd,extrapolated\n")
+
+
+def test_never_overwrites_an_input(source, tmp_path):
+    before, link, other = source.read_bytes(), tmp_path / "link.csv", tmp_path / "other.csv"
+    link.symlink_to(source)
+    other.write_text("precious")
+    for out in (source, link, other):
+        with pytest.raises(KinregError, match="overwrite"):
+            predict_file(fitted(), source, out, protect=[other])
+    assert (source.read_bytes(), other.read_text()) == (before, "precious")
+
+
+@pytest.mark.usefixtures("small_pieces")
+def test_a_late_fault_leaves_the_earlier_output(source, tmp_path):
+    with source.open("a") as file:
+        file.write("x,heavy,0,0.5,0.1\n")
+    (tmp_path / "out.csv").write_text("earlier")
+    with pytest.raises(KinregError, match="heavy"):
+        predict_file(fitted(), source, tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_text() == "earlier"
+    assert len(list(tmp_path.iterdir())) == 2
+
+
+@pytest.fixture
+def sources(table, tmp_path):
+    paths = [tmp_path / name for name in ("a.csv", "b.parquet", "c.1.csv.gz")]
+    for number, path in enumerate(paths):
+        write_table(table[number::3], path)
+    return paths
+
+
+def test_many_files(sources, table, tmp_path):
+    summaries = predict_files(fitted(), sources, tmp_path / "out")
+    assert [s.out.name for s in summaries] == [f"{n}.predicted.csv" for n in ("a", "b", "c.1")]
+    for number, summary in enumerate(summaries):
+        expected = fitted().predict(table[number::3])["p_slow"]
+        np.testing.assert_array_equal(read_table(summary.out)["p_slow"], expected)
+
+
+def test_many_files_on_dask_equal_a_local_run(sources, tmp_path, need):
+    need("distributed")
+    from distributed import Client
+
+    local = predict_files(fitted(), sources, tmp_path / "local")
+    with Client(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as c:
+        remote = predict_files(fitted(), sources, tmp_path / "remote", c)
+    assert [s.out.read_bytes() for s in remote] == [s.out.read_bytes() for s in local]
+
+
+def test_one_bad_file_does_not_lose_the_others(sources, tmp_path):
+    sources[0].write_text("a,b\n1,2\n")
+    with pytest.raises(KinregError, match=r"(?s)1 of 3 files failed.*a\.csv"):
+        predict_files(fitted(), sources, tmp_path / "out")
+    assert len(list((tmp_path / "out").iterdir())) == 2
+
+
+def test_outputs_that_would_collide_are_refused(sources, tmp_path):
+    with pytest.raises(KinregError, match="Several inputs"):
+        predict_files(fitted(), [*sources, tmp_path / "A.fits"], tmp_path / "out")
+    earlier = sources[1].rename(tmp_path / "a.predicted.csv")
+    with pytest.raises(KinregError, match="overwrite"):
+        predict_files(fitted(), [sources[0], earlier], tmp_path)
+
+
+def test_predicting_imports_no_backend_and_nothing_heavy(source):
+    script = (
+        "import io, sys, kinreg; from kinreg.prediction import predict_file;"
+        "predict_file(kinreg.load_model('sami-dr3'), sys.argv[1], io.BytesIO());"
+        "print(*sys.modules)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", script, source], text=True).split()
+    heavy = ("kinreg_", "astropy", "matplotlib", "formulaic", "scipy.stats", "scipy.special")
+    assert not pd.Series(loaded).str.startswith(heavy).any()

@@ -1,8 +1,10 @@
 """Equally weighted draws from the first sample that is accurate enough."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
+from scipy.special import ndtri
 
 from kinreg import Design, Posterior
 from kinreg_native.escalation import FEWEST_POINTS, improving_samples, out_of_reach
@@ -12,18 +14,21 @@ from kinreg_native.sample import Sample
 from kinreg_native.surface import Surface
 
 _CHAINS = 4
-_EFFECTIVE_PER_DRAW = {"direct": 1.0, "importance": 1.25, "hamiltonian": 4.0}
+_EFFECTIVE_PER_DRAW = {"gaussian": 1.0, "importance": 1.25, "hamiltonian": 4.0}
 _COSTLY = 2e5  # slopes, above which it pays to ask whether the points need weights at all
-_EVEN = 0.015  # weights of this relative spread cannot move a mean by more, in posterior sd
+_EVEN = 0.04  # log weights of this sd can move a posterior sd by 3% at most
 
 
 def draw_posterior(design: Design, seed: int, draws: int) -> Posterior:
     surface = Surface(design)
-    proposal = Proposal(surface)
     first = max(FEWEST_POINTS, 2 ** math.ceil(math.log2(1.6 * draws)))
-    direct = _direct_sample(surface, proposal, first, seed)
-    samples = improving_samples(surface, proposal, first, seed, with_sums=False)
-    for sample in [direct] if direct else samples:
+    gaussian = _gaussian_sample(surface, first, seed)
+    samples: Iterable[Sample] = (
+        [gaussian]
+        if gaussian
+        else improving_samples(surface, Proposal(surface), first, seed, with_sums=False)
+    )
+    for sample in samples:
         coefficients = surface.coefficients(sample.points)
         scores, ess = _standardise(coefficients.reshape(len(coefficients), -1), sample)
         if ess.min() >= _EFFECTIVE_PER_DRAW[sample.method] * draws:
@@ -36,15 +41,20 @@ def draw_posterior(design: Design, seed: int, draws: int) -> Posterior:
     raise out_of_reach(design, "the posterior")
 
 
-def _direct_sample(surface: Surface, proposal: Proposal, size: int, seed: int) -> Sample | None:
-    """Unweighted points, if a trial shows that the proposal is as good as the posterior."""
+def _gaussian_sample(surface: Surface, size: int, seed: int) -> Sample | None:
+    """Unweighted points, if a trial shows that the posterior is a Gaussian near the mode."""
     if surface.tiles.size < _COSTLY:
         return None
-    points, log_proposal = proposal.draw(sobol(surface.dimensions, FEWEST_POINTS, seed), widening=0)
-    if not np.std(surface.log_density(points) - log_proposal) < _EVEN:
+    dimensions = surface.dimensions
+    trial = ndtri(sobol(dimensions, max(FEWEST_POINTS, 8 << dimensions.bit_length()), seed))
+    log_weights = surface.log_density(trial) + 0.5 * np.square(trial).sum(axis=1)
+    # Log weights that are linear in the point only shift the Gaussian.
+    terms = np.column_stack([np.ones(len(trial)), trial])
+    line = np.linalg.lstsq(terms, log_weights)[0]
+    if not np.std(log_weights - terms @ line) < _EVEN:
         return None
-    points, log_proposal = proposal.draw(sobol(surface.dimensions, size, seed), widening=0)
-    return Sample("direct", points, log_proposal, np.zeros(size))
+    even = np.zeros(size)
+    return Sample("gaussian", ndtri(sobol(dimensions, size, seed)) + line[1:], even, even)
 
 
 def _standardise(values: np.ndarray, sample: Sample) -> tuple[np.ndarray, np.ndarray]:

@@ -10,6 +10,8 @@ from kinreg_native.sample import Sample
 from kinreg_native.surface import Surface
 
 FEWEST_POINTS = 256
+HIGH_K = 0.7
+_LEAST_SHARE = 0.1  # of the points that are effective, below which chains do better
 _FEWEST_EFFECTIVE = 160
 _FEWEST_IN_CHAINS = 1500
 _MOST_CELLS = 2**24  # points × dimensions that the chains may keep
@@ -25,18 +27,25 @@ def improving_samples(
     size, most = first, max(2**15, 8 * first)
     while size <= most:
         sample = importance_sample(surface, proposal, size, seed, with_sums=with_sums)
-        share = sample.ess / size
-        # Nearly even weights can have a large Pareto k, from a tail that carries no mass.
-        if share > 0.6 or (share > 0.1 and sample.pareto_k < 0.6):
+        if _well_behaved(sample):
             if sample.ess > _FEWEST_EFFECTIVE:
                 yield sample
-        elif not share > 0.1 or size >= 2**13:
+        elif size >= 2**13 or not sample.ess > _LEAST_SHARE * size:
             break
         size *= 4 if size < 2**12 else 2
     most = max(min(2**19, _MOST_CELLS // surface.dimensions), 8 * first)
     for chains in hamiltonian_samples(surface, sample, seed, most, with_sums=with_sums):
         if chains.ess > _FEWEST_IN_CHAINS:
             yield chains
+
+
+def _well_behaved(sample: Sample) -> bool:
+    """Whether the weights show no sign of mass that the proposal rarely visits."""
+    size = len(sample.points)
+    if sample.ess > 0.6 * size:
+        # Nearly even weights can have a large Pareto k, from a tail that carries no mass.
+        return sample.weights.max() * size < 6 or sample.pareto_k < 1
+    return sample.ess > _LEAST_SHARE * size and sample.pareto_k < HIGH_K
 
 
 def out_of_reach(design: Design, what: str) -> KinregError:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from kinreg import Design, Loo
-from kinreg_native.escalation import FEWEST_POINTS, improving_samples, out_of_reach
+from kinreg_native.escalation import FEWEST_POINTS, HIGH_K, improving_samples, out_of_reach
 from kinreg_native.proposal import Proposal
 from kinreg_native.ratios import Ratios
 from kinreg_native.refit import refit
@@ -14,7 +14,6 @@ from kinreg_native.surface import Surface
 _AIM = 0.05  # Monte Carlo error of the ELPD
 _TOLERABLE = 0.12  # the same, once `_ENOUGH` effective points have not reached the aim
 _ENOUGH = 12_000
-_HIGH_K = 0.7
 _NOISIEST = 0.05  # relative error of one density
 _REFIT_COST = 2048  # in points
 _STEEP = 3.0  # sd of a linear predictor, above which a galaxy can act as a wall
@@ -28,7 +27,7 @@ def leave_one_out(design: Design, seed: int) -> Loo:
     for sample in improving_samples(surface, proposal, first, seed, with_sums=True):
         ratios = Ratios(surface, sample, walled)
         k = ratios.pareto_k()
-        doubtful = (k > _HIGH_K) | (ratios.noise > _NOISIEST)
+        doubtful = (k > HIGH_K) | (ratios.noise > _NOISIEST)
         if walled:
             doubtful |= ratios.hidden_by_walls()
         error = ratios.error(~doubtful)
@@ -50,7 +49,7 @@ def leave_one_out(design: Design, seed: int) -> Loo:
         "method": sample.method,
         "ess": sample.ess,
         "pareto_k": float(k[np.isfinite(k)].max(initial=0)),
-        "n_high_k": int((k > _HIGH_K).sum()),
+        "n_high_k": int((k > HIGH_K).sum()),
         "refits": len(rows),
     }
     return Loo(pointwise, error, diagnostics)

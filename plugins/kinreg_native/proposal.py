@@ -15,6 +15,7 @@ from kinreg_native.surface import Surface
 _KNOTS = np.array([0.0, 0.5, 1.0, 1.6, 2.3, 3.2, 4.5, 7.0])  # in the mode's standard deviations
 _MOST_REFINEMENTS = 40
 _SHARPEST_BEND = 4.0  # in log density, between neighbouring knots
+_FLOOR = 2.5  # how far a slice may fall below the Gaussian at the mode, in log density
 _NEGLIGIBLE = 1e-3  # of a slice's mass
 
 
@@ -37,6 +38,8 @@ class Proposal:
         distances, drops = _tabulate(surface, np.concatenate([-self._axes, self._axes]))
         self._knots = np.concatenate([-distances[:size, :0:-1], distances[size:]], axis=1)
         drops = np.concatenate([drops[:size, :0:-1], drops[size:]], axis=1)
+        # A wall that cuts a slice obliquely leaves mass beside it, which must still be visited.
+        drops = np.minimum(drops, _FLOOR + 0.5 * self._knots**2)
         # The tilt is a first-order term, so it is held level far from the mode.
         self._heights = tilts.clip(-2, 2)[:, None] * self._knots.clip(-4, 4) - drops
 

@@ -48,6 +48,12 @@ def add_roughness(tiles: np.ndarray, matrix: np.ndarray) -> float:
             for i in range(width):
                 largest = a[_VARIANCE, i] if a[_VARIANCE, i] > largest else largest
                 a[_P, i] *= a[_VARIANCE, i]
+            for i in range(width if r < rivals else 0):
+                # A far galaxy's wall has no curvature at the mode. Count its mean over a Gaussian.
+                variance, offset = a[_VARIANCE, i] + np.float32(1e-6), tiles[t, r, OFFSET, i]
+                density = fast_exp(np.float32(-0.5) * offset * offset / variance)
+                wall = np.float32(0.4) * density * variance / np.sqrt(variance + np.float32(3))
+                a[_P, i] = wall if wall > a[_P, i] else a[_P, i]
             for j in range(terms - 2):
                 for m in range(j + 1):
                     total = np.float32(0)

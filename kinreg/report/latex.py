@@ -18,13 +18,22 @@ _SYMBOLS = {
     **{character: f"\\{character}" for character in "$%&#_{}"},
     **{character: f"{{{character}}}" for character in "[]*"},  # or the \\ before would read them
     **{character: f"${character}$" for character in "<>|"},
-    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
-    **{'"': "''", "`": "{}`{}", "“": "``", "”": "''", "‘": "`", "’": "'", "–": "--", "—": "---"},
-    **{"−": "$-$", "±": r"$\pm$", "×": r"$\times$", "∞": r"$\infty$", "√": r"$\surd$"},
-    **{"≤": r"$\leq$", "≥": r"$\geq$", "≈": r"$\approx$", "°": r"$^\circ$", "☉": r"$\odot$"},
-    **{"⊙": r"$\odot$", "²": "$^2$", "³": "$^3$", "¹": "$^1$", "⁻": "$^-$"},
-    **{"ß": r"\ss{}", "ø": r"\o{}", "Ø": r"\O{}", "ł": r"\l{}", "Ł": r"\L{}", "æ": r"\ae{}"},
 }
+_SYMBOLS |= {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+_SYMBOLS |= {
+    '"': "''",
+    "`": "{}`{}",
+    "“": "``",
+    "”": "''",
+    "‘": "`",
+    "’": "'",
+    "–": "--",
+    "—": "---",
+}
+_SYMBOLS |= {"−": "$-$", "±": r"$\pm$", "×": r"$\times$", "∞": r"$\infty$", "√": r"$\surd$"}
+_SYMBOLS |= {"≤": r"$\leq$", "≥": r"$\geq$", "≈": r"$\approx$", "°": r"$^\circ$", "☉": r"$\odot$"}
+_SYMBOLS |= {"⊙": r"$\odot$", "²": "$^2$", "³": "$^3$", "¹": "$^1$", "⁻": "$^-$"}
+_SYMBOLS |= {"ß": r"\ss{}", "ø": r"\o{}", "Ø": r"\O{}", "ł": r"\l{}", "Ł": r"\L{}", "æ": r"\ae{}"}
 _GREEK = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
     "upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
@@ -48,7 +57,7 @@ def _character(character: str) -> str:
         return _SYMBOLS[character]
     if " " <= character <= "~":
         return character
-    base, *marks = unicodedata.normalize("NFKD", character)
+    base, *marks = list(unicodedata.normalize("NFKD", character))
     if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
         return f"\\{_ACCENTS[marks[0]]}{{{base}}}"
     if base != character and not marks:

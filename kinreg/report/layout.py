@@ -22,11 +22,11 @@ _CAPTIONS = {
     "binned": f"{_CHECKED}, in bins",
     "calibration": "Observed fractions in bins of predicted probability",
     "added_value": "The tested predictor's coefficient, its 95% interval and the gain in score: "
-    "given nothing, mass or the adopted model, on the study's rows and on all that have the columns",
+    "given nothing, mass or the adopted model, on the study's rows and on all usable rows",
     "detectable_effect": "The smallest coefficients that the sample would detect, by simulation",
     "attrition": "Galaxies lost at each cut against those kept. The difference is standardised",
-    "selection_scores": "Held-out ELPD of the search's choice. A naive choice saw the galaxies that "
-    "it predicts, and an honest one did not",
+    "selection_scores": "Held-out ELPD of the search's choice. A naive choice saw the galaxies "
+    "that it predicts, and an honest one did not",
     "selection_frequencies": "Share of the folds in which each predictor is chosen",
     "selection_folds": "The models chosen in each fold",
     "model_weights": "Each model's weight, and its share of the averaged model",
@@ -40,6 +40,7 @@ _CAPTIONS = {
     "also through each galaxy's class. Population: also through which galaxies were drawn",
     "groups": "The predicted fraction in each group",
 }
+_TITLES = {"lasso": "LASSO path", "overall": "Overall check", "binned": "Binned checks"}
 _SCORES = {"elpd_loo": "ELPD", "kfold": "K-fold ELPD", "aic": "AIC", "bic": "BIC"}
 _SCORE_PARTS = {"": "{}", "_diff": "Δ{}", "_diff_se": "SE(Δ{})", "_se": "SE({})"}
 _SCORE_HEADINGS = {
@@ -81,6 +82,7 @@ class Layout:
     """A table ready to be typeset."""
 
     name: str
+    title: str
     caption: str
     columns: list[Column]
     rows: int
@@ -123,7 +125,9 @@ def lay_out(study: Study, name: str, table: pd.DataFrame, most: int) -> Layout:
     columns = [
         _column(str(label), values, kind) for label, values in shown.items() if label not in hidden
     ]
-    return Layout(name, ". ".join(notes) + ".", columns, len(shown), simulated)
+    title = _TITLES.get(kind) or kind.replace("_", " ").capitalize()
+    title = title if target is None else f"{target.partition('.')[2]}: {title.lower()}"
+    return Layout(name, title, ". ".join(notes) + ".", columns, len(shown), simulated)
 
 
 def _hidden(study: Study, kind: str, table: pd.DataFrame) -> set[Any]:
@@ -182,5 +186,6 @@ def text_of(value: Any) -> str:
     if pd.isna(value):
         return BLANK
     if isinstance(value, float | np.floating):
-        return _number(float(value), 0 if abs(value) >= 100 or value % 1 == 0 else 3)
+        value = float(value)
+        return _number(value, 0 if abs(value) >= 100 or value % 1 == 0 else 3)
     return str(value)

@@ -139,6 +139,15 @@ def critical_mass(study: Study) -> Iterator[str]:
         f"tried, at {bend.column} = {bend.best_break:g}, has p = {bend.p_value:.2g} against a "
         "straight line, allowing for the scan."
     )
+    if bend.verdict:
+        text = "The break lies between {:.4g} and {:.4g} (95%)".format(*bend.break_interval)
+        if len(slopes := bend.slopes.dropna()) == len(bend.slopes) == 1:
+            below, above = (
+                say.with_error(slopes[side].item(), slopes[f"{side}_sd"].item(), "+")
+                for side in ("below", "above")
+            )
+            text += f", where the slope changes from {below} to {above}"
+        yield f"{text}."
     rivals = bend.table[~bend.table["model"].isin(["linear", "broken line"])]
     gains = [
         f"{say.with_error(gain, error, '+')} for {'a spline' if name == 'spline' else name}"

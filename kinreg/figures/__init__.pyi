@@ -1,0 +1,16 @@
+from .agreement import calibration as calibration
+from .agreement import predictive_checks as predictive_checks
+from .agreement import validation as validation
+from .choice import inclusion as inclusion
+from .choice import lasso_cv as lasso_cv
+from .choice import lasso_path as lasso_path
+from .choice import scores_by_size as scores_by_size
+from .curves import critical_mass as critical_mass
+from .curves import probability as probability
+from .galaxies import class_fractions as class_fractions
+from .galaxies import sample as sample
+from .galaxies import spin_plane as spin_plane
+from .intervals import added_value as added_value
+from .intervals import attrition as attrition
+from .intervals import coefficients as coefficients
+from .intervals import robustness as robustness

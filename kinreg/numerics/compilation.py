@@ -7,6 +7,13 @@ from typing import Any
 import numba
 import numpy as np
 
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"contract", "reassoc", "nsz"},
+    "no_cfunc_wrapper": True,  # less to compile
+}
+
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile on first use, release the GIL, and keep the machine code on disk.
@@ -14,13 +21,7 @@ def kernel(function: Callable[..., Any]) -> Any:
     Sums may be reordered, so that they vectorise, but infinities and NaN keep their meaning.
     From a read-only install Numba keeps the code in the user's cache folder.
     """
-    compiled = numba.njit(
-        function,
-        nogil=True,
-        error_model="numpy",
-        fastmath={"contract", "reassoc", "nsz"},
-        no_cfunc_wrapper=True,
-    )
+    compiled = numba.njit(function, **_OPTIONS)
     with suppress(RuntimeError):  # no folder can be written: compile in every process
         compiled.enable_caching()
     return compiled

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
 # Reordering would cancel the rounding constant, so only fused multiply-adds are allowed.
-_inline = numba.njit(fastmath={"contract"}, forceinline=True, no_cfunc_wrapper=True)
+_inline = numba.njit(fastmath={"contract"}, forceinline=True)
 
 _LN2 = math.log(2)
 

@@ -60,7 +60,7 @@ def add_roughness(tiles: np.ndarray, matrix: np.ndarray) -> float:
                     for i in range(width):
                         total += a[_P, i] * a[j, i] * a[m, i]
                     matrix[j, m] += total
-    return largest
+    return float(largest)
 
 
 @kernel

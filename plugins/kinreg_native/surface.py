@@ -43,9 +43,9 @@ class Surface:
         root = _cholesky(mode.curvature, design)
         self._axes = np.linalg.inv(root).T
 
-        maps = np.zeros(((rivals + 1) * columns, self.dimensions + 1))
-        maps[columns:, :-1], maps[columns:, -1] = self._axes, self._mode
-        maps = maps.reshape(rivals + 1, columns, -1)
+        maps = np.zeros((rivals + 1, columns, self.dimensions + 1))
+        maps[1:, :, :-1] = self._axes.reshape(rivals, columns, -1)
+        maps[1:, :, -1] = mode.coefficients
         self.tiles = tiles.allocate(len(design.y), rivals, self.dimensions)
         self.log_p = np.empty(len(design.y))
         """Each galaxy's log likelihood at the mode."""

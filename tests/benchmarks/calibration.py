@@ -90,5 +90,5 @@ def summarise(results: pd.DataFrame) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    count = int(sys.argv[1]) if len(sys.argv) > 1 else 2000
+    count = int(sys.argv[1]) if len(sys.argv) > 1 else 1200
     print(summarise(calibrate(Native(), count)).to_string(float_format="%.3f"))

@@ -22,28 +22,17 @@ _inline = numba.njit(fastmath={"contract"}, forceinline=True)
 
 
 @_inline
-def _five(x: np.ndarray, j: int) -> tuple:
-    return x[j], x[j + 1], x[j + 2], x[j + 3], x[j + 4]
-
-
-@_inline
-def _add(total: np.float32, x: tuple, z: tuple, s: int) -> np.float32:
-    total = total + x[0] * z[0][s] + x[1] * z[1][s] + x[2] * z[2][s]
-    return total + x[3] * z[3][s] + x[4] * z[4][s]
-
-
-@_inline
-def _rows(z: np.ndarray, j: int, draws: slice) -> tuple:
-    return z[j, draws], z[j + 1, draws], z[j + 2, draws], z[j + 3, draws], z[j + 4, draws]
-
-
-@_inline
-def _leading_columns(x: np.ndarray, z: np.ndarray, draws: slice, out: np.ndarray) -> None:
-    """All but the last pass of a deviation. `out` is left alone if there is only one pass."""
-    for j in range(0, len(x) - FUSED, FUSED):
-        loadings, scores = _five(x, j), _rows(z, j, draws)
-        for s in range(len(scores[0])):
-            out[s] = _add(out[s] if j else np.float32(0), loadings, scores, s)
+def _deviations(x: np.ndarray, z: np.ndarray, draws: slice, out: np.ndarray) -> np.ndarray:
+    """`x @ z[:, draws]`, in the first part of `out`."""
+    out = out[: len(z[0, draws])]
+    for j in range(0, len(x), FUSED):
+        xa, xb, xc, xd, xe = x[j], x[j + 1], x[j + 2], x[j + 3], x[j + 4]
+        za, zb, zc = z[j, draws], z[j + 1, draws], z[j + 2, draws]
+        zd, ze = z[j + 3, draws], z[j + 4, draws]
+        for s in range(len(out)):
+            total = xa * za[s] + xb * zb[s] + xc * zc[s] + xd * zd[s] + xe * ze[s]
+            out[s] = out[s] + total if j else total
+    return out
 
 
 @_inline
@@ -55,9 +44,9 @@ def _power_of_two(x: np.float32) -> tuple:
     """
     rounded = np.float32(x + _ROUNDER)
     r = x - (rounded - _ROUNDER)
-    even = r * r + _PADE_EVEN
-    bits = np.float32(even + r * _PADE_ODD).view(np.int32) + (rounded.view(np.int32) << 23)
-    return np.int32(bits).view(np.float32), even + r * -_PADE_ODD
+    over = np.float32(r * r + _PADE_EVEN + r * _PADE_ODD)
+    bits = over.view(np.int32) + (rounded.view(np.int32) << 23)
+    return np.int32(bits).view(np.float32), over + r * np.float32(-2 * _PADE_ODD)
 
 
 @kernel
@@ -67,18 +56,16 @@ def logistic_sums(odds: np.ndarray, x: np.ndarray, z: np.ndarray, out: np.ndarra
     q is the rarer class's probability over its `odds`, and q₀ its value with no deviation. It is
     of order one however small the probability, so single precision loses nothing.
     """
-    leading, last = np.zeros(_DRAWS, np.float32), x.shape[1] - FUSED
+    scratch = np.empty(_DRAWS, np.float32)
     for first in range(0, len(x), _GALAXIES):
         for start in range(0, z.shape[1], _DRAWS):
-            draws = slice(start, start + _DRAWS)
-            scores = _rows(z, last, draws)
             for i in range(first, min(first + _GALAXIES, len(x))):
-                _leading_columns(x[i], z, draws, leading)
-                loadings, offset = _five(x[i], last), odds[i]
+                deviations = _deviations(x[i], z, slice(start, start + _DRAWS), scratch)
+                offset = odds[i]
                 central = np.float32(1) / (np.float32(1) + offset)
                 total = squares = np.float32(0)
-                for s in range(len(scores[0])):
-                    over, under = _power_of_two(_add(leading[s], loadings, scores, s))
+                for s in range(len(deviations)):
+                    over, under = _power_of_two(deviations[s])
                     change = under / (over + offset * under) - central
                     total += change
                     squares += change * change
@@ -90,19 +77,16 @@ def logistic_sums(odds: np.ndarray, x: np.ndarray, z: np.ndarray, out: np.ndarra
 def softmax(central: np.ndarray, x: np.ndarray, z: np.ndarray, out: np.ndarray) -> None:
     """Probabilities (classes, galaxies, draws) from each class's `central` ones, up to a factor."""
     classes, galaxies, count = out.shape
-    leading, last = np.zeros(count, np.float32), x.shape[2] - FUSED
-    draws = slice(0, count)
+    scratch = np.empty(count, np.float32)
     for i in range(galaxies):
         total, reference = out[0, i], central[0, i]
         for s in range(count):
             total[s] = reference
         for k in range(1, classes):
-            _leading_columns(x[k - 1, i], z[k - 1], draws, leading)
-            loadings, scores = _five(x[k - 1, i], last), _rows(z[k - 1], last, draws)
+            deviations = _deviations(x[k - 1, i], z[k - 1], slice(0, count), scratch)
             share, scale = out[k, i], central[k, i]
             for s in range(count):
-                share[s] = scale * fast_exp(_add(leading[s], loadings, scores, s))
-            for s in range(count):
+                share[s] = scale * fast_exp(deviations[s])
                 total[s] += share[s]
         for s in range(count):
             total[s] = 1 / total[s]

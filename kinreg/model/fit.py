@@ -92,7 +92,7 @@ class Fit(Model):
 
     def score(self, scorer: Choice[Scorer] = "elpd_loo", **options: Any) -> Score:
         """Score the model by "elpd_loo", "aic", "bic", "kfold" or any other Scorer."""
-        chosen = create(Scorer, scorer, **options)  # type: ignore[type-abstract]
+        chosen = create(Scorer, scorer, **options)
         require_served(chosen, self.backend)
         return chosen.score(self)
 

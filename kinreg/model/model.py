@@ -71,7 +71,7 @@ class Model(Readable):
         # Looking a name up imports every plugin, which a quick prediction can do without.
         if self.card.family == "logistic":
             return Logistic()
-        return create(Family, self.card.family)  # type: ignore[type-abstract]
+        return create(Family, self.card.family)
 
     @property
     def conventions(self) -> Conventions:

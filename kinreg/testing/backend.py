@@ -17,7 +17,7 @@ from kinreg.testing.requirement import require
 
 def _designs(backend: Backend, galaxies: int = 600) -> list[Design]:
     require(backend.families, "it declares no family")
-    families = [create(Family, name) for name in backend.families]  # type: ignore[type-abstract]
+    families = [create(Family, name) for name in backend.families]
     return [simulated_design(family, galaxies) for family in families]
 
 

@@ -63,7 +63,8 @@ def test_the_band_and_the_interval_of_the_break_cover_the_truth(galaxies):
 @pytest.mark.slow
 def test_the_p_value_allows_for_the_scan(galaxies):
     settings = {"predictors": [], "simulations": 39, "backend": "statsmodels"}
-    results = [critical_mass(galaxies(n, n=300), seed=n, **settings) for n in range(60)]
+    with kinreg.limit_cores(1):
+        results = [critical_mass(galaxies(n, n=300), seed=n, **settings) for n in range(60)]
     naive = [result.scan["likelihood_ratio"].max() > 3.84 for result in results]
     assert np.mean([result.verdict for result in results]) <= 0.1 < np.mean(naive)
 

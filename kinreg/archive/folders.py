@@ -11,10 +11,10 @@ from kinreg.errors import KinregError
 _TABLE_SUFFIX = r"\.(csv|tsv|ecsv|txt|dat|fits?|vot|votable|xml|parquet)(\.gz)?"
 
 
-def cache_folder(survey: str) -> Path:
-    """Where `kinreg fetch` keeps a survey: under KINREG_CACHE_DIR, or in the user's cache."""
+def cache_folder(plugin: str) -> Path:
+    """A plugin's own folder under KINREG_CACHE_DIR, or else in the user's cache."""
     root = os.environ.get("KINREG_CACHE_DIR") or platformdirs.user_cache_dir("kinreg")
-    return Path(root).expanduser() / "surveys" / survey
+    return Path(root).expanduser() / plugin
 
 
 def fetch_folder(survey: str, path: Path | None) -> Path:

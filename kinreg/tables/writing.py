@@ -93,7 +93,9 @@ def _write_rows(columns: list[pa.Array], stream: IO[bytes], separator: str) -> N
         include_header=False, delimiter=separator, quoting_style="needed" if awkward else "none"
     )
     text = pa.BufferOutputStream()
-    pa.csv.write_csv(pa.table(columns, names=[""] * len(columns)), text, options)
+    # In one chunk: given an empty first chunk, Arrow writes uninitialised memory.
+    rows = pa.table(columns, names=[""] * len(columns)).combine_chunks()
+    pa.csv.write_csv(rows, text, options)
     stream.write(text.getvalue())
 
 

@@ -16,6 +16,7 @@ from .analyses import critical_mass as critical_mass
 from .analyses import cross_validate_search as cross_validate_search
 from .analyses import robustness as robustness
 from .catalogue.classification import classify as classify
+from .catalogue.classification import classify_sample as classify_sample
 from .catalogue.conventions import Conventions as Conventions
 from .catalogue.loading import load_survey as load_survey
 from .catalogue.sample import Sample as Sample

@@ -100,6 +100,7 @@ def robustness(
     survey: Choice[Survey],
     *,
     predictors: Iterable[str],
+    complete: Iterable[str] = (),
     joins: Iterable[Join | Mapping[str, Any]] = (),
     boundary: Choice[Boundary] | None = "cappellari2016",
     corrections: Sequence[str] | None = None,
@@ -118,6 +119,7 @@ def robustness(
 
     The arguments define the baseline. With `boundary=None` the classes are the survey's own column
     `outcome`. The test is left out if `predictor` is None, or the default and not in the survey.
+    The galaxies must also have every predictor in `complete`.
     `options` are those of RobustnessOptions, which define the grid, and of `fit`.
     """
     own = {key: options.pop(key) for key in RobustnessOptions.model_fields if key in options}
@@ -136,9 +138,8 @@ def robustness(
     outcome = outcome if boundary is None else outcome_column(sample)
     candidates = [*as_names(predictors), *always]
     fixed = None if rule in ("best", "one-se") else as_names(rule)
-    problem = Problem.build(
-        sample, outcome=outcome, predictors=candidates + (fixed or []), **options
-    )
+    needed = [*candidates, *(fixed or []), *as_names(complete)]
+    problem = Problem.build(sample, outcome=outcome, predictors=needed, **options)
     choices["prior_width"] = problem.specification.prior_width
     variants = list_variants(grid, choices, problem.design.family.name == "logistic")
     if predictor == AddedValueOptions().predictor and not has(sample.table, predictor):

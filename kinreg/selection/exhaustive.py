@@ -91,6 +91,8 @@ def choose_scorers(
         raise KinregError('scorers must name at least one scorer, such as "aic", and each once.')
     for scorer in scorers:
         require_served(scorer, backend)
+        if scorer.name in ("predictors", "size", "error"):
+            raise KinregError(f"A search's table has a column {scorer.name!r}. Rename the scorer.")
     return scorers
 
 

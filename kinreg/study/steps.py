@@ -131,6 +131,7 @@ class Steps:
             joins=settings.join,
             boundary=None if settings.model.outcome else settings.boundary,
             predictors=self.candidates,
+            complete=self.problem.predictors,
             always=settings.search.always,
             max_size=settings.search.max_size,
             scorer=self._search().scorer(),

@@ -46,6 +46,10 @@ def test_only_predictors_in_use_cost_rows():
     table.loc[700:, "log_age"] = float("nan")
     survey, off = {"name": "table", "path": table}, {"enabled": False}
     assert run(survey=survey).cuts["remaining"].iloc[-1] == 700
+    wider = QUICK["search"] | {"extra_predictors": ["log_age"]}
+    grid = {"boundaries": [], "correction_sets": [], "mass_limits": [], "sfr_floors": []}
+    study = run(survey=survey, search=wider, robustness=grid)
+    assert {*study.robustness.table["galaxies"], len(study.search.problem.sample)} == {600}
     pinned = run(survey=survey, search=off, lasso=off, model={"predictors": ["log_mass"]})
     assert len(pinned.fit.design.y) == 800
 

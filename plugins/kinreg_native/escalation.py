@@ -32,7 +32,7 @@ def improving_samples(
                 yield sample
         elif size >= 2**13 or not sample.ess > _LEAST_SHARE * size:
             break
-        size *= 4 if size < 2**12 else 2
+        size *= 2
     most = max(min(2**19, _MOST_CELLS // surface.dimensions), 8 * first)
     for chains in hamiltonian_samples(surface, sample, seed, most, with_sums=with_sums):
         if chains.ess > _FEWEST_IN_CHAINS:

@@ -16,14 +16,15 @@ _TOLERABLE = 0.12  # the same, once `_ENOUGH` effective points have not reached 
 _ENOUGH = 12_000
 _NOISIEST = 0.05  # relative error of one density
 _REFIT_COST = 2048  # in points
-_STEEP = 3.0  # sd of a linear predictor, above which a galaxy can act as a wall
+_GENTLE = 0.5  # sd of a linear predictor, below which the likelihood is close to Gaussian
+_STEEP = 3.0  # the same, above which a galaxy can act as a wall
 
 
 def leave_one_out(design: Design, seed: int) -> Loo:
     surface = Surface(design)
     proposal = Proposal(surface)
     walled = proposal.widest > _STEEP
-    first = FEWEST_POINTS * (8 if walled else 1)
+    first = _first_size(surface.dimensions, proposal.widest)
     for sample in improving_samples(surface, proposal, first, seed, with_sums=True):
         ratios = Ratios(surface, sample, walled)
         k = ratios.pareto_k()
@@ -53,3 +54,12 @@ def leave_one_out(design: Design, seed: int) -> Loo:
         "refits": len(rows),
     }
     return Loo(pointwise, error, diagnostics)
+
+
+def _first_size(dimensions: int, widest: float) -> int:
+    """The points that will probably do, so that few samples are thrown away."""
+    if widest > _STEEP:
+        return 8 * FEWEST_POINTS
+    if widest < _GENTLE or dimensions < 6:
+        return FEWEST_POINTS
+    return (2 if dimensions < 10 else 4) * FEWEST_POINTS

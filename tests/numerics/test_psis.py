@@ -18,7 +18,7 @@ def design_and_draws(classes):
     y, names = rng.integers(classes, size=80), tuple("abcd"[:classes])
     design = Design(x, y, ("1", "u", "v"), np.zeros(3), np.full(3, 5.0), names, Multinomial())
     mode = find_mode(design)
-    draws = rng.multivariate_normal(mode.coefficients.ravel(), np.linalg.inv(mode.curvature), 4000)
+    draws = rng.multivariate_normal(mode.coefficients.ravel(), np.linalg.inv(mode.curvature), 3600)
     return design, draws.reshape(-1, *design.shape)
 
 
@@ -30,7 +30,8 @@ def coin(slow, galaxies, seed=0):
     return design, logit(fractions)[:, None, None]
 
 
-@pytest.mark.parametrize(("classes", "r_eff"), [(2, 1.0), (4, 0.4)])
+# The tails here have a whole length, since ArviZ's versions round it in opposite ways.
+@pytest.mark.parametrize(("classes", "r_eff"), [(2, 1.0), (4, 0.25)])
 def test_matches_arviz(need, classes, r_eff):
     need("arviz_stats")
     from arviz_stats.base import array_stats
@@ -39,8 +40,8 @@ def test_matches_arviz(need, classes, r_eff):
     log_p = design.log_likelihood(draws)
     log_weights, k = array_stats.psislw(log_p.copy(), r_eff=r_eff)
     loo = psis_loo(design, draws, r_eff)
-    assert loo.pointwise == pytest.approx(logsumexp(log_weights + log_p, axis=1), abs=2e-3)
-    assert loo.diagnostics["pareto_k"] == pytest.approx(k.max(), abs=0.02)
+    assert loo.pointwise == pytest.approx(logsumexp(log_weights + log_p, axis=1), abs=1e-6)
+    assert loo.diagnostics["pareto_k"] == pytest.approx(k.max(), abs=1e-6)
     assert list(loo.unreliable) == list(np.flatnonzero(k > 0.7))
     assert loo.diagnostics["n_high_k"] == len(loo.unreliable) > 0
 

@@ -15,6 +15,7 @@ _AIM = 0.05  # Monte Carlo error of the ELPD
 _TOLERABLE = 0.12  # the same, once `_ENOUGH` effective points have not reached the aim
 _ENOUGH = 12_000
 _NOISIEST = 0.05  # relative error of one density
+_HEAVY_K = 0.5  # above it the variance is infinite, and a sample understates the error
 _REFIT_COST = 2048  # in points
 _GENTLE = 0.5  # sd of a linear predictor, below which the likelihood is close to Gaussian
 _STEEP = 3.0  # the same, above which a galaxy can act as a wall
@@ -28,7 +29,7 @@ def leave_one_out(design: Design, seed: int) -> Loo:
     for sample in improving_samples(surface, proposal, first, seed, with_sums=True):
         ratios = Ratios(surface, sample, walled)
         k = ratios.pareto_k()
-        doubtful = (k > HIGH_K) | (ratios.noise > _NOISIEST)
+        doubtful = (k > HIGH_K) | (ratios.noise > np.where(k > _HEAVY_K, _NOISIEST / 3, _NOISIEST))
         if walled:
             doubtful |= ratios.hidden_by_walls()
         error = ratios.error(~doubtful)

@@ -57,9 +57,9 @@ def _total(drawing: Canvas, ax: Axes, kind: str, counts: np.ndarray, observed: i
     edges = np.arange(counts.min() - 0.5, counts.max() + step, step)
     ax.stairs(np.histogram(counts, edges)[0], edges, fill=True, color=style.ORANGE)
     drawing.key["observed number"] = ax.axvline(observed, color=style.INK)
-    number = "number of slow rotators" if kind == "slow" else style.share(kind, "number")
+    number = "number of slow rotators" if kind == "slow" else style.text(f"{kind} galaxies", 30)
     ax.set(xlabel=number, ylabel="simulations", yticks=[])
-    ax.xaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5, 10]))
+    ax.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
 
 
 def _binned(drawing: Canvas, ax: Axes, bins: pd.DataFrame) -> None:

@@ -20,8 +20,8 @@ from kinreg.figures import style
 T = TypeVar("T")
 Panels = Sequence[Axes] | np.ndarray | None
 
-_STEPS = 1, 2, 4, 5, 10
-_NOTE_SIZE = 7.5
+_STEPS = 1, 2, 5, 10
+_NOTE: dict[str, Any] = {"size": 7.5, "color": style.GREY}
 _LETTERS_PER_INCH = 19
 
 
@@ -86,7 +86,7 @@ def canvas(
         cells = [grid[0, :first], *(grid[cell] for cell in range(first, rows * across))]
         axes = [figure.add_subplot(cell) for cell in cells]
         for cell, ax in zip(cells, axes, strict=True):
-            ax.xaxis.set_major_locator(MaxNLocator(6 if across < 3 else 4, steps=_STEPS))
+            ax.xaxis.set_major_locator(MaxNLocator(7 if across < 3 else 5, steps=_STEPS))
             ax.yaxis.set_major_locator(MaxNLocator(6, steps=_STEPS))
             if shared_rows and not cell.is_first_col():
                 ax.tick_params(labelleft=False)
@@ -106,7 +106,7 @@ def _borrowed(given: Any, panels: int, notes: list[str]) -> Canvas:
 def _annotate_axes(drawing: Canvas) -> None:
     if drawing.notes:
         inches = drawing.ax.bbox.width / drawing.figure.dpi
-        drawing.ax.set_title(_notes(drawing, inches), loc="left", size=_NOTE_SIZE, color=style.GREY)
+        drawing.ax.set_title(_notes(drawing, inches), loc="left", **_NOTE)
     if drawing.key:
         drawing.ax.legend(drawing.key.values(), drawing.key, fontsize="small")
 
@@ -114,10 +114,13 @@ def _annotate_axes(drawing: Canvas) -> None:
 def _annotate_figure(drawing: Canvas) -> None:
     """Notes above and the legend below, where they hide nothing. The figure grows to hold them."""
     figure, lines = drawing.figure, 0
+    for ax in drawing.axes:
+        for label in (ax.xaxis.label, ax.yaxis.label, ax.title):
+            label.set_linespacing(style.LEADING)
     inches, height = figure.get_size_inches()
     if drawing.notes:
         notes = _notes(drawing, inches - 0.2)
-        figure.suptitle(notes, x=0.99, ha="right", size=_NOTE_SIZE, color=style.GREY)
+        figure.suptitle(notes, x=0.99, ha="right", linespacing=style.LEADING, **_NOTE)
         lines += 1 + notes.count("\n")
     if drawing.key:
         labels = list(drawing.key)

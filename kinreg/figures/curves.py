@@ -13,13 +13,8 @@ from kinreg.analyses.curves import probability_curve, typical_galaxy
 from kinreg.errors import KinregError, suggest
 from kinreg.figures import style
 from kinreg.figures.canvas import Panels, canvas, expect
+from kinreg.figures.points import continuous_inputs
 from kinreg.model.fit import Fit
-
-
-def continuous_inputs(fit: Fit) -> list[str]:
-    """The columns that `probability` can be drawn against."""
-    factors = (factor for term in fit.card.terms for factor in term.factors)
-    return list(dict.fromkeys(f.column for f in factors if f.kind not in ("flag", "C")))
 
 
 def probability(

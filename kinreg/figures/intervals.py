@@ -26,7 +26,7 @@ def rows_height(rows: int, each: float = 0.22) -> float:
 def name_rows(ax: Axes, names: Iterable[str]) -> None:
     """Label the rows 0, 1, ... from the top down."""
     names = list(names)
-    ax.set_yticks(range(len(names)), names)
+    ax.set_yticks(range(len(names)), names, linespacing=style.LEADING)
     ax.set_ylim(max(len(names), 1) - 0.5, -0.5)
     ax.tick_params(axis="y", length=0)
 
@@ -170,7 +170,7 @@ def attrition(result: Attrition, axes: Panels = None) -> Figure:
         raise KinregError("No cut removed a galaxy, so there is nothing to draw.")
     largest = cuts.nlargest(MOST_CUTS, "removed").sort_index()
     order = table.loc[table["cut"].isin(largest["cut"]), "column"].unique()
-    names = [style.symbol(name) for name in order]
+    names = [style.symbol(name, 40 if len(largest) > 1 else 24) for name in order]
     height = 0.35 + rows_height(len(names), _row_height(names, 1) - 0.04)
     with canvas(axes, result.simulated, len(largest), height=height, shared_rows=True) as drawing:
         for ax, cut, removed in zip(drawing.axes, largest["cut"], largest["removed"], strict=True):

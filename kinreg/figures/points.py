@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -13,10 +13,13 @@ from kinreg.catalogue import STANDARD, Sample, as_sample, measurements
 from kinreg.catalogue.classification import outcome_column
 from kinreg.catalogue.conversion import has
 from kinreg.figures import style
-from kinreg.figures.canvas import Canvas
 from kinreg.model.labels import Labels, has_label
 from kinreg.model.problem import Problem
 from kinreg.model.specification import Specification
+
+if TYPE_CHECKING:
+    from kinreg.figures.canvas import Canvas
+    from kinreg.model.fit import Fit
 
 MOST_POINTS = 5000
 _MOST_VECTORS = 3000
@@ -81,6 +84,12 @@ class Galaxies:
         """A class and its size, for a legend."""
         name = "no class" if code < 0 else style.text(self.labels.classes[code])
         return f"{name} ({np.sum(self.y == code):,})"
+
+
+def continuous_inputs(fit: Fit) -> list[str]:
+    """The columns that `probability` can be drawn against."""
+    factors = (factor for term in fit.card.terms for factor in term.factors)
+    return list(dict.fromkeys(f.column for f in factors if f.kind not in ("flag", "C")))
 
 
 def _takes_many_values(values: np.ndarray) -> bool:

@@ -9,6 +9,7 @@ from kinreg.catalogue import STANDARD
 COLUMN, PAGE = 3.32, 6.97
 """Widths in inches of one column and of two, as in MNRAS. ApJ and A&A are a little wider."""
 
+LEADING = 1.1
 RC: dict[Any, Any] = {
     "font.family": ["STIXGeneral", "DejaVu Sans"],
     "mathtext.fontset": "stix",
@@ -36,10 +37,8 @@ RC: dict[Any, Any] = {
 
 # Okabe & Ito (2008), without the yellow that white paper hides. Markers and dashes repeat each
 # distinction, for print in grey and for more series than there are colours.
-COLOURS = BLUE, RED, GREEN, ORANGE, *_ = (
-    *("#0072B2", "#D55E00", "#009E73", "#E69F00"),
-    *("#CC79A7", "#56B4E9", "#000000"),
-)
+BLUE, RED, ORANGE = "#0072B2", "#D55E00", "#E69F00"
+COLOURS = BLUE, RED, "#009E73", "#CC79A7", ORANGE, "#56B4E9", "#000000"
 INK, GREY, PALE, BAND = "#1A1A1A", "#707070", "#C4C4C4", "#E6E6E6"
 _MARKERS = "os^Dv<>PXph*"
 _DASHES = "-", "--", "-.", ":"

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from kinreg.catalogue import Sample
 from kinreg.checks import Agreement, Validation
 from kinreg.prediction import Fraction
 from kinreg.report import choice, referee
@@ -38,8 +39,14 @@ def answers(study: Study) -> list[Answer]:
         "Does it hold under other choices?": referee.robustness(study),
         f"Is there a critical {bent}?": referee.critical_mass(study),
         "Does the model fit?": _check(study),
-        **{f"Does it carry over to {k}?": _validation(k, v) for k, v in study.validations.items()},
-        **{f"What does it predict for {k}?": _fraction(k, v) for k, v in study.fractions.items()},
+        **{
+            f"Does it carry over to {k}?": _validation(study, k, v)
+            for k, v in study.validations.items()
+        },
+        **{
+            f"What does it predict for {k}?": _fraction(study, k, v)
+            for k, v in study.fractions.items()
+        },
         "What was skipped?": _skipped(study),
     }
     found = (Answer(question, tuple(sentences)) for question, sentences in questions.items())
@@ -89,7 +96,8 @@ def _bins(result: Agreement) -> Iterator[str]:
         )
 
 
-def _validation(name: str, result: Validation) -> Iterator[str]:
+def _validation(study: Study, name: str, result: Validation) -> Iterator[str]:
+    sample = study.targets[f"validation.{name}"]
     rows = result.overall.to_dict("records")
     shares = [
         f"{say.percent(row['predicted'])} {say.members(row['class'])} (68% range "
@@ -100,35 +108,38 @@ def _validation(name: str, result: Validation) -> Iterator[str]:
     # With several classes, the least of their p-values needs Bonferroni's allowance.
     p = min(1.0, result.overall["p_value"].min() * (len(rows) if len(rows) > 2 else 1))
     yield (
-        f"On {_galaxies(name, result)}, the model "
+        f"On {_galaxies(name, sample, result)}, the model "
         f"{'disagrees' if p < ALPHA else 'agrees'} with the observed classes "
         f"({'p < 0.001' if p < 0.001 else f'p = {p:.2g}'}): it predicts {say.listed(shares)}."
     )
     yield from _bins(result)
-    yield from _caveats(result)
+    yield from _caveats(result, study.simulated and sample.simulated)
 
 
-def _fraction(name: str, result: Fraction) -> Iterator[str]:
+def _fraction(study: Study, name: str, result: Fraction) -> Iterator[str]:
+    sample = study.targets[f"prediction.{name}"]
     shares = [
         f"{say.percent(row['mean'])} {say.members(row['class'])} (95% interval "
         f"{say.percent(row['q2.5'])} to {say.percent(row['q97.5'])})"
         for row in result.expected.records()
     ]
     weighted = f", weighted by “{result.weights}”" if result.weights else ", unweighted"
-    yield f"For {_galaxies(name, result)}{weighted}, the model expects {say.listed(shares)}."
+    galaxies = _galaxies(name, sample, result)
+    yield f"For {galaxies}{weighted}, the model expects {say.listed(shares)}."
     if result.unweighted:
         yield f"Left out for want of a weight: {say.count(result.unweighted, 'galaxy')}."
-    yield from _caveats(result)
+    yield from _caveats(result, study.simulated and sample.simulated)
 
 
-def _galaxies(name: str, result: Validation | Fraction) -> str:
-    return f"{say.count(result.used, 'galaxy')} of {name}{' (simulated)' * result.simulated}"
+def _galaxies(name: str, sample: Sample, result: Validation | Fraction) -> str:
+    return f"{say.count(result.used, 'simulated ' * sample.simulated + 'galaxy')} of {name}"
 
 
-def _caveats(result: Validation | Fraction) -> Iterator[str]:
+def _caveats(result: Validation | Fraction, all_simulated: bool) -> Iterator[str]:
     if not result.extrapolated:
         yield "No galaxy lies outside the training range."
-    yield from result.caveats()
+    # If all is simulated, the sentence before has said so.
+    yield from (text for text in result.caveats() if not (all_simulated and "simulated" in text))
 
 
 def _skipped(study: Study) -> Iterator[str]:

@@ -73,7 +73,9 @@ def _runner_up(search: Search) -> Iterator[str]:
         more = f", as with {say.count(len(ties) - 1, 'other model')}" * (len(ties) > 1)
         yield f"The winner is tied {how} with {rival}{more}."
     else:
-        verdict = ", a clear margin" if _is_clear(search, second) else ", too little to be sure"
+        verdict = (
+            ", a clear margin" if _is_clear(search, second) else ", too little to tell them apart"
+        )
         judged = name in _SMALL or f"{name}_diff_se" in ranked
         yield f"The winner leads {rival} by {_gap(search, second)}{verdict * judged}."
     if f"{name}_diff_se" not in ranked:

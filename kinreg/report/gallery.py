@@ -1,43 +1,44 @@
 """Which figures a study has, what each shows, and their files."""
 
-import io
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import matplotlib.style
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure
-
 from kinreg import figures
 from kinreg.catalogue.classification import lambda_column
 from kinreg.catalogue.conversion import has
+from kinreg.cores import available_cores, limit_cores
 from kinreg.figures import style
-from kinreg.figures.curves import continuous_inputs
-from kinreg.figures.points import Galaxies
+from kinreg.figures.points import Galaxies, continuous_inputs
+from kinreg.parallel import map_in_order
 from kinreg.report import wording as say
 from kinreg.study.result import Study
 
 DPI = 200
+# Worker processes take time to start, and each gets a copy of the galaxies.
+_POOL_FIGURES, _POOL_GALAXIES, _POOL_SIZE = 10, 50_000, 4
 _CHECKS = (
     "First the total number, then fractions in bins. Points are observed, with 68% binomial "
     "intervals. Boxes hold 68% of the simulations, and whiskers all of them."
 )
-# Journals refuse Type 3 fonts.
-_FILES: dict[Any, Any] = {"pdf.fonttype": 42}
 
 
 @dataclass(frozen=True)
 class Plan:
-    """A figure that is yet to be drawn."""
+    """A figure yet to be drawn: the function `figure` of `kinreg.figures`, on `result`."""
 
-    name: str
-    section: str
+    figure: str
+    result: Any
     title: str
     caption: str
-    draw: Callable[[], Figure]
+    options: dict[str, Any] = field(default_factory=dict)
+    file: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.file or self.figure
 
 
 @dataclass(frozen=True)
@@ -52,59 +53,52 @@ class Picture:
         return self.width > DPI * (style.COLUMN + style.PAGE) / 2
 
 
-def draw_all(study: Study, folder: Path) -> list[Picture]:
-    """Write NAME.pdf and NAME.png for each of the study's figures."""
+def draw_all(study: Study, folder: Path) -> dict[str, list[Picture]]:
+    """Write NAME.pdf and NAME.png for each of the study's figures. Returns them by section."""
+    planned = [(section, plan) for section, group in plans(study).items() for plan in group]
+    pays = len(planned) >= _POOL_FIGURES and len(study.sample) <= _POOL_GALAXIES
+    with limit_cores(min(available_cores(), _POOL_SIZE if pays else 1)):
+        files = map_in_order(_render, [plan for _, plan in planned], thread_safe=False)
     folder.mkdir(parents=True, exist_ok=True)
-    return [_save(plan, folder) for plan in plans(study)]
+    sections: dict[str, list[Picture]] = {}
+    for (section, plan), (pdf, png, width, height) in zip(planned, files, strict=True):
+        (folder / f"{plan.name}.pdf").write_bytes(pdf)
+        (folder / f"{plan.name}.png").write_bytes(png)
+        sections.setdefault(section, []).append(Picture(plan, png, width, height))
+    return sections
 
 
-def _save(plan: Plan, folder: Path) -> Picture:
-    with matplotlib.style.context(["default", style.RC, _FILES]):
-        figure, image = plan.draw(), io.BytesIO()
-        figure.set_dpi(DPI)
-        # Laid out once: savefig would do it again for each format, with a rehearsal of the drawing.
-        canvas = FigureCanvasAgg(figure)
-        figure.get_layout_engine().execute(figure)  # type: ignore[union-attr]
-        figure.set_layout_engine(None)
-        canvas.print_png(image)
-        figure.savefig(folder / f"{plan.name}.pdf", dpi=300, metadata={"CreationDate": None})
-    (folder / f"{plan.name}.png").write_bytes(image.getvalue())
-    return Picture(plan, image.getvalue(), *canvas.get_width_height())
+def _render(plan: Plan) -> tuple[bytes, bytes, int, int]:
+    from kinreg.figures.files import render  # only a process that draws imports matplotlib
+
+    return render(partial(getattr(figures, plan.figure), plan.result, **plan.options), DPI)
 
 
-def plans(study: Study) -> list[Plan]:
-    sections = {
-        "The sample": _sample,
-        "Choosing a model": _choice,
-        "The adopted model": _model,
-        "Checks and validation": _checks,
-        "Questions that a referee asks": _analyses,
+def plans(study: Study) -> dict[str, list[Plan]]:
+    return {
+        "The sample": [*_sample(study)],
+        "Choosing a model": [*_choice(study)],
+        "The adopted model": [*_model(study)],
+        "Checks and validation": [*_checks(study)],
+        "Questions that a referee asks": [*_analyses(study)],
     }
-    return [
-        Plan(name, section, title, caption, draw)
-        for section, entries in sections.items()
-        for name, draw, title, caption in entries(study)
-    ]
 
 
-_Entries = Iterator[tuple[str, Callable[[], Figure], str, str]]
-
-
-def _sample(study: Study) -> _Entries:
+def _sample(study: Study) -> Iterator[Plan]:
     rows = study.search or study.fit  # a search's rows are the fit's, with all its candidates
     properties, sample = Galaxies.of(rows, None).properties(), rows.problem.sample
     if len(properties) > 1:
-        yield (
+        yield Plan(
             "sample",
-            partial(figures.sample, rows),
+            rows,
             "The galaxies of the study",
             "Each class's histograms are scaled to one height.",
         )
     if properties:
         strips = " Each galaxy is drawn below 0 if fast and above 1 if slow, beside its histogram."
-        yield (
+        yield Plan(
             "class_fractions",
-            partial(figures.class_fractions, rows),
+            rows,
             "Class against each property",
             "Fractions in bins, with 68% binomial intervals."
             + strips * (study.fit.classes == ("fast", "slow")),
@@ -112,118 +106,122 @@ def _sample(study: Study) -> _Entries:
     plane = ["ellipticity", lambda_column(sample)]
     if all(has(sample.table.dropna(axis=1, how="all"), column) for column in plane):
         boundary = study.settings.boundary if study.settings.model.outcome is None else None
-        yield (
+        yield Plan(
             "spin_plane",
-            partial(figures.spin_plane, rows, boundary=boundary),
+            rows,
             "The λ–ε plane",
             "Spin against ellipticity, with the boundary if one divides the classes.",
+            {"boundary": boundary},
         )
 
 
-def _choice(study: Study) -> _Entries:
+def _choice(study: Study) -> Iterator[Plan]:
     searches = {"scores_by_size": study.search, "wider_scores_by_size": study.wider_search}
     for name, search in searches.items():
         if search is not None:
-            yield (
-                name,
-                partial(figures.scores_by_size, search),
+            yield Plan(
+                "scores_by_size",
+                search,
                 f"The best score for each size, among {len(search.predictors)} candidates",
                 "Lower is better, and each scorer's winner is ringed. The scale is linear up to 2.",
+                file=name,
             )
     if study.lasso is not None:
-        yield (
+        yield Plan(
             "lasso_path",
-            partial(figures.lasso_path, study.lasso),
+            study.lasso,
             "The LASSO path",
             "The legend starts with the predictor that is last to drop out as the penalty grows.",
         )
-        yield (
+        yield Plan(
             "lasso_cv",
-            partial(figures.lasso_cv, study.lasso),
+            study.lasso,
             "The LASSO's cross-validation",
             "Lines mark the least deviance, and the largest penalty within one standard error.",
         )
     if support := [each for each in (study.averaging, study.selection) if each is not None]:
-        yield (
+        yield Plan(
             "inclusion",
-            partial(figures.inclusion, support),
+            support,
             "Support for each predictor",
             "By ELPD or AIC, even a useless predictor keeps an inclusion weight of about 0.3. A "
             "share of folds is how often the repeated search chooses it.",
         )
 
 
-def _model(study: Study) -> _Entries:
+def _model(study: Study) -> Iterator[Plan]:
     fit = study.fit
-    yield (
+    yield Plan(
         "coefficients",
-        partial(figures.coefficients, fit),
+        fit,
         "Coefficients",
         "Means, with 68% and 95% intervals, per unit of each predictor.",
     )
     for column in continuous_inputs(fit)[:1]:
-        yield (
+        yield Plan(
             "probability",
-            partial(figures.probability, fit, column=column),
+            fit,
             f"Probability against {say.noun(column)}",
             "The mean and its 95% band. Other inputs are held at their medians among the "
             f"galaxies that are not {fit.classes[0]}.",
+            {"column": column},
         )
 
 
-def _checks(study: Study) -> _Entries:
+def _checks(study: Study) -> Iterator[Plan]:
     if study.check is not None:
-        yield (
+        yield Plan(
             "predictive_checks",
-            partial(figures.predictive_checks, study.check),
+            study.check,
             "Predictive checks",
             f"Classes simulated from the model, for its own galaxies. {_CHECKS}",
         )
     for name, result in study.validations.items():
-        yield (
-            f"validation_{name}",
-            partial(figures.validation, result),
+        yield Plan(
+            "validation",
+            result,
             f"Validation on {name}",
             f"Classes simulated for {result.used:,} galaxies of another sample. {_CHECKS}",
+            file=f"validation_{name}",
         )
     if study.check is not None:
-        yield (
+        yield Plan(
             "calibration",
-            partial(figures.calibration, study.check),
+            study.check,
             "Calibration",
             "Each galaxy's probability is from the model without it. Both scales are square roots.",
         )
 
 
-def _analyses(study: Study) -> _Entries:
+def _analyses(study: Study) -> Iterator[Plan]:
     if (effect := study.added_value) is not None:
-        yield (
+        yield Plan(
             "added_value",
-            partial(figures.added_value, effect),
+            effect,
             f"What {say.noun(effect.predictor)} adds",
             "Its 95% intervals, alone and given other predictors."
             + " A true value in the grey band could well be missed."
             * (effect.sensitivity is not None),
         )
     if study.attrition is not None and len(study.attrition.table):
-        yield (
+        yield Plan(
             "attrition",
-            partial(figures.attrition, study.attrition),
+            study.attrition,
             "Galaxies lost against galaxies kept",
             "Standardised differences in the mean, at the largest cuts.",
         )
     if study.robustness is not None and len(study.robustness.coefficients):
-        yield (
+        yield Plan(
             "robustness",
-            partial(figures.robustness, study.robustness),
+            study.robustness,
             "The study under other choices",
             "Coefficients with 95% intervals. A tested predictor is given each variant's own "
             "model; the others are those of the baseline's model, refitted.",
         )
     if (bend := study.critical_mass) is not None:
-        yield (
+        yield Plan(
             "critical_mass",
-            partial(figures.critical_mass, bend),
+            bend,
             f"The shape of the trend with {say.noun(bend.column)}",
             "Three shapes for the log odds, with 95% bands, and the gain from each break tried.",
         )

@@ -21,9 +21,7 @@ _SEARCHES = ("search", "wider_search")
 def write_report(study: Study, folder: str | Path) -> Path:
     """Write report.html, and each figure as figures/NAME.pdf and .png. Returns the page's path."""
     folder = Path(folder)
-    sections: dict[str, list[object]] = {}
-    for picture in draw_all(study, folder / "figures"):
-        sections.setdefault(picture.plan.section, []).append(picture)
+    sections = draw_all(study, folder / "figures")
     tables = {
         name: lay_out(study, name, table, MODEL_ROWS if name in _SEARCHES else OTHER_ROWS)
         for name, table in study.tables().items()

@@ -50,7 +50,10 @@ def signed(value: float, scale: float | None = None) -> str:
     """With its sign, to the second significant digit of `scale`, which is often its error."""
     size = abs(value if scale is None else scale)
     places = 1 - math.floor(math.log10(size)) if 0 < size < math.inf else 2
-    text = f"{value:+,.{max(places, 0)}f}" if -4 < places < 6 else f"{value:+.2e}"
+    if -4 < places < 6 or value == 0:
+        text = f"{value:+,.{max(places, 0)}f}"
+    else:
+        text = f"{value:+.{max(places + math.floor(math.log10(abs(value))), 0)}e}"
     return text.replace("-", "−")
 
 

@@ -92,11 +92,11 @@ class _Chains:
         momenta = self._rng.standard_normal(self._points.shape)
         before = self._values - 0.5 * np.square(momenta).sum(axis=1)
         points, gradients = self._points, self._gradients
-        momenta += 0.5 * step * (gradients @ self._metric)
+        momenta += 0.5 * step * self._forces(gradients)
         for _ in range(min(_MOST_STEPS, math.ceil(1.6 / self._step))):
             points = points + step * (momenta @ self._metric.T)
             values, gradients = self._surface.differentiate(points)
-            kick = step * (gradients @ self._metric)
+            kick = step * self._forces(gradients)
             momenta += kick
         gain = values - 0.5 * np.square(momenta - 0.5 * kick).sum(axis=1) - before
         chance = np.exp(np.fmin(np.nan_to_num(gain, nan=-np.inf), 0))
@@ -104,3 +104,12 @@ class _Chains:
         self._points[moved], self._values[moved] = points[moved], values[moved]
         self._gradients[moved] = gradients[moved]
         return float(chance.mean())
+
+    def _forces(self, gradients: np.ndarray) -> np.ndarray:
+        """Gradients of limited size, or a chain on a steep wall would be flung off and stuck.
+
+        Any force that depends only on position leaves the Metropolis step exact.
+        """
+        forces = gradients @ self._metric
+        limit = 5 + 3 * math.sqrt(forces.shape[1])
+        return forces * limit / np.maximum(limit, np.linalg.norm(forces, axis=1, keepdims=True))

@@ -14,9 +14,9 @@ from kinreg_native.surface import Surface
 
 _KNOTS = np.array([0.0, 0.5, 1.0, 1.6, 2.3, 3.2, 4.5, 7.0])  # in the mode's standard deviations
 _MOST_REFINEMENTS = 40
-_SHARPEST_BEND = 4.0  # in log density, between neighbouring knots
+_SHARPEST_BEND = 6.0  # in log density, between neighbouring knots
 _FLOOR = 2.5  # how far a slice may fall below the Gaussian at the mode, in log density
-_NEGLIGIBLE = 1e-3  # of a slice's mass
+_NEGLIGIBLE = 5e-3  # of a slice's mass
 
 
 class Proposal:

@@ -48,10 +48,9 @@ class Ratios:
         return batch_error(found - shares * found.sum())
 
     def pareto_k(self) -> np.ndarray:
-        """The tail shape of the noisiest galaxies' weights, and minus infinity for the others."""
+        """The tail shape of the noisy galaxies' weights, and minus infinity for the others."""
         sample = self._sample
-        limit = min(math.sqrt(_NOISY / sample.ess), self.noise.max(initial=0))
-        rows = np.flatnonzero(~(self.noise < limit))
+        rows = np.flatnonzero(~(self.noise < math.sqrt(_NOISY / sample.ess)))
         k = np.full(len(self.noise), -np.inf)
         step = max(1, _CELLS // len(sample.points))
         for start in range(0, len(rows), step):

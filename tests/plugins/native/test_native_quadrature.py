@@ -25,6 +25,7 @@ CASES = {
     "a far outlier against the trend": (np.r_[X, 1e5], np.r_[TREND, 0], 5),
     "an outlier that walls off negative slopes": (np.r_[X, 1000], np.r_[NOISE, 1], 5),
     "an outlier that walls off positive slopes": (np.r_[X, 1000], np.r_[NOISE, 0], 5),
+    "no slow rotator, and walls on both sides": (np.r_[X, 500, -40], np.zeros(32), 5),
     "an unscaled column": (1e6 * X, TREND, 5),
     "a narrow prior": (X, TREND, 0.01),
     "a wide prior": (X, TREND, 1000),

@@ -17,6 +17,7 @@ _ENOUGH = 12_000
 _NOISIEST = 0.05  # relative error of one density
 _HEAVY_K = 0.5  # above it the variance is infinite, and a sample understates the error
 _REFIT_COST = 2048  # in points
+_FEWEST_BY_WALLS = 1000  # effective points that it takes to notice a wall
 _GENTLE = 0.5  # sd of a linear predictor, below which the likelihood is close to Gaussian
 _STEEP = 3.0  # the same, above which a galaxy can act as a wall
 
@@ -27,6 +28,8 @@ def leave_one_out(design: Design, seed: int) -> Loo:
     walled = proposal.widest > _STEEP
     first = _first_size(surface.dimensions, proposal.widest)
     for sample in improving_samples(surface, proposal, first, seed, with_sums=True):
+        if walled and sample.ess < _FEWEST_BY_WALLS:
+            continue
         ratios = Ratios(surface, sample, walled)
         k = ratios.pareto_k()
         doubtful = (k > HIGH_K) | (ratios.noise > np.where(k > _HEAVY_K, _NOISIEST / 3, _NOISIEST))

@@ -29,9 +29,9 @@ class Ratios:
         # Most of the error is from points lying a little too far out or in, all told. The control
         # variate measures that (Mira, Solgi & Imparato 2013), and a regression on it removes it.
         # A wall holds the control's balance in points too rare to be drawn, so there it is unused.
-        self._controls = sample.weights * self._sums.controls
-        self._slopes = np.zeros(len(self._excess))
+        self._controls, self._slopes = np.zeros(len(sample.points)), np.zeros(len(self._excess))
         if not walled:
+            self._controls = sample.weights * self._sums.controls
             covariance = self._sums.with_control / self._total**2
             covariance -= self._excess * (sample.weights * self._controls).sum()
             self._slopes = covariance / np.square(self._controls).sum()
@@ -72,4 +72,4 @@ class Ratios:
         wide = self._surface.weigh(points, log_proposal, with_sums=True)[1]
         assert wide is not None
         gain, noise = wide.excess / self._total - self._excess, np.sqrt(wide.squared) / self._total
-        return gain > np.maximum(0.005 * self.mean, 2 * noise)
+        return gain > np.clip(2 * noise, 0.005 * self.mean, 0.03 * self.mean)

@@ -15,6 +15,7 @@ CASES = {
     "ordinary": (X, TREND, 5),
     "complete separation": (X, X > 0.5, 5),
     "separation under a wide prior": (X, X > 0.3, 100),
+    "separation under a nearly flat prior": (X, X > 0.3, 10_000),
     "separation in small units": (1000 * X, X > 0.5, 5),
     "separation by a flag": (X > 0, TREND & (X > 0), 5),
     "one slow rotator": (X, np.arange(30) == 3, 5),
@@ -56,6 +57,7 @@ def integrate(design):
     return np.transpose(summaries), pointwise
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("case", CASES)
 def test_agrees_with_quadrature(case, make_design, assert_summary):
     design = make_design(*CASES[case])

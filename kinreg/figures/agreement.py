@@ -78,7 +78,7 @@ def _binned(drawing: Canvas, ax: Axes, bins: pd.DataFrame) -> None:
     if is_named:
         shown = slice(None, None, -(-len(bins) // _MOST_NAMED_BINS))
         names = [style.text(name, 14) for name in bins["bin"][shown]]
-        ax.set_xticks(x[shown], names, rotation=90 * (sum(map(len, names)) > 16))
+        ax.set_xticks(x[shown], names, rotation=90 * (sum(map(len, names)) > 22))
         ax.set_xlim(-0.6, len(bins) - 0.4)
 
 

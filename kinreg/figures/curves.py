@@ -16,6 +16,8 @@ from kinreg.figures.canvas import Panels, canvas, expect
 from kinreg.figures.points import continuous_inputs
 from kinreg.model.fit import Fit
 
+_NO_BAND = "No band: a coefficient is unbounded"
+
 
 def probability(
     fit: Fit,
@@ -60,9 +62,7 @@ def probability(
         ax.set(
             xlim=fit.card.ranges[column], ylim=(0, 1), xlabel=style.label(column, 50), ylabel=what
         )
-        drawing.notes += _held(held) + ["No band: a coefficient is unbounded"] * (
-            not fit.has_intervals
-        )
+        drawing.notes += _held(held) + [_NO_BAND] * (not fit.has_intervals)
     return drawing.figure
 
 
@@ -107,4 +107,5 @@ def critical_mass(result: CriticalMass, axes: Panels = None) -> Figure:
         scan.set(xlabel=f"break in {xlabel}", ylabel=r"$2\,\Delta\ln L$ over a straight line")
         scan.set_ylim(bottom=0)
         drawing.notes += _held(result.held_at)
+        drawing.notes += [_NO_BAND] * bool(result.curves["low"].isna().any())
     return drawing.figure

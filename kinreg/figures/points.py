@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from kinreg.model.fit import Fit
 
 MOST_POINTS = 5000
+_FEWEST_OF_A_CLASS = 100
 _MOST_VECTORS = 3000
 _USUAL = (
     *("log_mass", "log_sfr", "log_sigma5", "log_re"),
@@ -67,17 +68,18 @@ class Galaxies:
         return [n for n in names if has(numeric, n) and _takes_many_values(self.values(n))]
 
     def drawn(self, drawing: Canvas) -> dict[int, np.ndarray]:
-        """The rows to draw of each class, largest class first so that a rare one stays on top."""
+        """The rows to draw of each class, largest class first so that a rare one stays on top.
+
+        Thinning keeps the classes' proportions, unless that would all but remove one.
+        """
         rng, rows = np.random.default_rng(0), {}
         codes, counts = np.unique(self.y, return_counts=True)
         for code in codes[np.lexsort([-counts, codes >= 0])]:
             members = np.flatnonzero(self.y == code)
-            rows[int(code)] = np.sort(rng.permutation(members)[:MOST_POINTS])
-        if counts.max() > MOST_POINTS:
-            drawing.notes.append(
-                f"Points: at most {MOST_POINTS:,} of each class, drawn at random from "
-                f"{len(self.y):,} galaxies"
-            )
+            kept = max(round(len(members) * MOST_POINTS / len(self.y)), _FEWEST_OF_A_CLASS)
+            rows[int(code)] = np.sort(rng.permutation(members)[:kept])
+        if (shown := sum(map(len, rows.values()))) < len(self.y):
+            drawing.notes.append(f"Points: a random {shown:,} of {len(self.y):,} galaxies")
         return rows
 
     def name(self, code: int) -> str:

@@ -73,7 +73,7 @@ def label(column: str, width: int = 28) -> str:
     return STANDARD[column].math_label if column in STANDARD else text(column, width)
 
 
-def symbol(column: str, width: int = 24) -> str:
+def symbol(column: str, width: int = 26) -> str:
     """A column's symbol alone."""
     if column not in STANDARD:
         return text(column, width)

@@ -39,16 +39,12 @@ def answers(study: Study) -> list[Answer]:
         "Does it hold under other choices?": referee.robustness(study),
         f"Is there a critical {bent}?": referee.critical_mass(study),
         "Does the model fit?": _check(study),
-        **{
-            f"Does it carry over to {k}?": _validation(study, k, v)
-            for k, v in study.validations.items()
-        },
-        **{
-            f"What does it predict for {k}?": _fraction(study, k, v)
-            for k, v in study.fractions.items()
-        },
-        "What was skipped?": _skipped(study),
     }
+    for name, result in study.validations.items():
+        questions[f"Does it carry over to {say.proper(name)}?"] = _validation(study, name, result)
+    for name, share in study.fractions.items():
+        questions[f"What does it predict for {say.proper(name)}?"] = _fraction(study, name, share)
+    questions["What was skipped?"] = _skipped(study)
     found = (Answer(question, tuple(sentences)) for question, sentences in questions.items())
     return [answer for answer in found if answer.sentences]
 
@@ -56,11 +52,11 @@ def answers(study: Study) -> list[Answer]:
 def _sample(study: Study) -> Iterator[str]:
     counts = dict(zip(study.fit.classes, study.fit.card.counts, strict=True))
     total = sum(counts.values())
-    source = "simulated galaxies" if study.simulated else f"galaxies of {study.sample.name}"
+    source = "simulated galaxies" if study.simulated else f"galaxies of {say.survey(study.sample)}"
     if study.fit.classes == ("fast", "slow"):
         split = f", of which {counts['slow']:,} ({say.percent(counts['slow'] / total)}) are slow"
     else:
-        split = ": " + say.listed(f"{n:,} {name}" for name, n in counts.items())
+        split = ": " + say.listed(f"{n:,} {say.members(name)}" for name, n in counts.items())
     yield f"The study uses {total:,} {source}{split}."
     if (label := study.sample.conventions.label) and study.settings.model.outcome is None:
         corrected = say.listed(name.replace("_", "-") for name in label.corrections)
@@ -107,11 +103,15 @@ def _validation(study: Study, name: str, result: Validation) -> Iterator[str]:
     ]
     # With several classes, the least of their p-values needs Bonferroni's allowance.
     p = min(1.0, result.overall["p_value"].min() * (len(rows) if len(rows) > 2 else 1))
-    yield (
-        f"On {_galaxies(name, sample, result)}, the model "
-        f"{'disagrees' if p < ALPHA else 'agrees'} with the observed classes "
-        f"({'p < 0.001' if p < 0.001 else f'p = {p:.2g}'}): it predicts {say.listed(shares)}."
+    verdict = (
+        f"On {_galaxies(name, sample, result)}, the model {'disagrees' if p < ALPHA else 'agrees'} "
+        f"with the observed total{'s' * (len(rows) > 1)} "
+        f"({'p < 0.001' if p < 0.001 else f'p = {p:.2g}'})"
     )
+    if len(rows) == 1:
+        yield f"{verdict}: it predicts {shares[0]}."
+    else:
+        yield from (f"{verdict}.", f"It predicts {'; '.join(shares)}.")
     yield from _bins(result)
     yield from _caveats(result, study.simulated and sample.simulated)
 
@@ -132,7 +132,8 @@ def _fraction(study: Study, name: str, result: Fraction) -> Iterator[str]:
 
 
 def _galaxies(name: str, sample: Sample, result: Validation | Fraction) -> str:
-    return f"{say.count(result.used, 'simulated ' * sample.simulated + 'galaxy')} of {name}"
+    galaxies = say.count(result.used, "simulated " * sample.simulated + "galaxy")
+    return f"{galaxies} of {say.proper(name)}"
 
 
 def _caveats(result: Validation | Fraction, all_simulated: bool) -> Iterator[str]:

@@ -144,8 +144,8 @@ def _choice(study: Study) -> Iterator[Plan]:
             "inclusion",
             support,
             "Support for each predictor",
-            "By ELPD or AIC, even a useless predictor keeps an inclusion weight of about 0.3. A "
-            "share of folds is how often the repeated search chooses it.",
+            "By ELPD or AIC, even one useless coefficient keeps an inclusion weight of about 0.3. "
+            "A share of folds is how often the repeated search chooses it.",
         )
 
 
@@ -180,7 +180,7 @@ def _checks(study: Study) -> Iterator[Plan]:
         yield Plan(
             "validation",
             result,
-            f"Validation on {name}",
+            f"Validation on {say.proper(name)}",
             f"Classes simulated for {result.used:,} galaxies of another sample. {_CHECKS}",
             file=f"validation_{name}",
         )

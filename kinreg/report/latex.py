@@ -9,15 +9,18 @@ import unicodedata
 from collections.abc import Iterator
 from functools import cache
 
+from kinreg.catalogue import STANDARD
+from kinreg.figures.style import symbol
 from kinreg.report.layout import Column, Layout
 
 # Sizes in characters and lines of small type.
 _ONE_COLUMN, _PAGE_WIDTH, _TEXT_WIDTH, _PAGE_LINES = 55, 135, 48, 40
 
 _SYMBOLS = {
-    **{character: f"\\{character}" for character in "$%&#_{}"},
+    **{character: f"\\{character}" for character in "%&#_{}"},
     **{character: f"{{{character}}}" for character in "[]*"},  # or the \\ before would read them
     **{character: f"${character}$" for character in "<>|"},
+    "$": r"\ensuremath{\$}",  # the text sign needs a font that a small installation lacks
 }
 _SYMBOLS |= {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 _SYMBOLS |= {
@@ -117,7 +120,7 @@ def _float(columns: list[Column], rows: range, caption: str) -> str:
             f"\\begin{{{kind}}}",
             "\\centering",
             caption,
-            "\\small",
+            "\\smallskip\\small",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             f"\\begin{{tabular}}{{{''.join(map(_alignment, columns))}}}",
             "\\toprule",
@@ -139,6 +142,13 @@ def _cell(column: Column, row: int) -> str:
     text = column.cells[row]
     if column.values is not None and (power := re.fullmatch(r"(.+)e([-+]\d+)", text)):
         return rf"${power[1].replace('−', '-')}\times10^{{{int(power[2])}}}$"
+    typed = " + ".join(map(_term, text.split(" + "))) if column.names_terms else escape(text)
     if len(text) > _TEXT_WIDTH:
-        return rf"\parbox[t]{{{_TEXT_WIDTH / 2:g}em}}{{\raggedright {escape(text)}\strut}}"
-    return escape(text)
+        return rf"\parbox[t]{{{_TEXT_WIDTH / 2:g}em}}{{\raggedright {typed}\strut}}"
+    return typed
+
+
+def _term(name: str) -> str:
+    """A standard predictor has the symbol that it has in the figures."""
+    is_standard = name in STANDARD and STANDARD[name].is_predictor
+    return f"{{{symbol(name)}}}" if is_standard else escape(name)

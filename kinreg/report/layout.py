@@ -1,19 +1,20 @@
 """How a table of results is shown, on the page and in LaTeX alike: headings, digits, captions."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from kinreg.model.fit import Fit
 from kinreg.study.result import Study
 
 BLANK = "–"
 _CHECKED = "Fractions observed, and predicted by simulating the classes from the model"
 _CAPTIONS = {
     "cuts": "Each cut, with the galaxies that it removed and left",
-    "coefficients": "Coefficients of the adopted model, in log odds, with their percentiles. "
-    "Continuous predictors are centred on their means",
+    "coefficients": "Coefficients of the adopted model, in log odds, with their percentiles",
     "search": "Every model of the search, best first. Δ is the difference from the best, and its "
     "standard error (SE) is paired",
     "wider_search": "Every model of the wider search, best first",
@@ -65,6 +66,7 @@ _DECIMALS = dict.fromkeys(_SCORE_HEADINGS, 2) | dict.fromkeys(
 _DECIMALS |= dict.fromkeys(("observed_q16", "observed_q84", "simulated_q16", "simulated_q84"), 3)
 _DECIMALS |= dict.fromkeys(("observed", "predicted", "weight", "share", "r_hat"), 3)
 _DECIMALS |= {"difference": 2, "z": 1}
+_TERMS = {"coefficient", "predictor", "predictors", "column", "best", "chosen", "one-se"}
 # The CSV files keep what a reader can do without.
 _UNSHOWN = {"predicted_sd", "simulated_min", "simulated_q50", "simulated_max", "centre"}
 
@@ -75,6 +77,7 @@ class Column:
     cells: list[str]
     values: list[float] | None
     """The unrounded numbers, if the column holds numbers."""
+    names_terms: bool = False
 
 
 @dataclass(frozen=True)
@@ -114,10 +117,8 @@ def lay_out(study: Study, name: str, table: pd.DataFrame, most: int) -> Layout:
         purpose, _, survey = target.partition(".")
         notes.append(f"{purpose.capitalize()}: {survey}")
     notes.append(caption)
-    if kind == "coefficients" and "class" in table:
-        notes.append(f"The reference class is {study.fit.classes[0]}")
-    if kind == "coefficients" and not study.fit.has_intervals:
-        notes.append("A dash marks a coefficient with no finite estimate")
+    if kind == "coefficients":
+        notes += _how_to_read(study.fit)
     if len(table) > most:
         notes.append(f"Only the first {most:,} of {len(table):,} rows are shown; see {name}.csv")
     shown = table.head(most)
@@ -128,6 +129,17 @@ def lay_out(study: Study, name: str, table: pd.DataFrame, most: int) -> Layout:
     title = _TITLES.get(kind) or kind.replace("_", " ").capitalize()
     title = title if target is None else f"{target.partition('.')[2]}: {title.lower()}"
     return Layout(name, title, ". ".join(notes) + ".", columns, len(shown), simulated)
+
+
+def _how_to_read(fit: Fit) -> Iterator[str]:
+    """Without the centres, nobody could use the intercept."""
+    yield f"The reference class is {fit.classes[0]}"
+    factors = (factor for term in fit.card.terms for factor in term.factors)
+    if centres := {f.column: f.centre for f in factors if f.kind == "continuous"}:
+        listed = (f"{name} at " + f"{at:.5g}".replace("-", "−") for name, at in centres.items())
+        yield f"Predictors are centred: {', '.join(listed)}"
+    if not fit.has_intervals:
+        yield "A dash marks a coefficient with no finite estimate"
 
 
 def _hidden(study: Study, kind: str, table: pd.DataFrame) -> set[Any]:
@@ -149,7 +161,7 @@ def _hidden(study: Study, kind: str, table: pd.DataFrame) -> set[Any]:
 def _column(label: str, values: pd.Series, kind: str) -> Column:
     heading = _heading(label, kind)
     if not pd.api.types.is_numeric_dtype(values) or pd.api.types.is_bool_dtype(values):
-        return Column(heading, [text_of(value) for value in values], None)
+        return Column(heading, [text_of(value) for value in values], None, label in _TERMS)
     numbers = values.to_numpy(dtype=float, na_value=np.nan)
     fixed = 0 if pd.api.types.is_integer_dtype(values) else _DECIMALS.get(label)
     if fixed is None or kind == "lasso":

@@ -7,7 +7,7 @@ from pathlib import Path
 import jinja2
 
 from kinreg.provenance import versions
-from kinreg.report import record
+from kinreg.report import record, wording
 from kinreg.report.answers import answers
 from kinreg.report.gallery import draw_all
 from kinreg.report.layout import lay_out
@@ -28,7 +28,7 @@ def write_report(study: Study, folder: str | Path) -> Path:
         if len(table)
     }
     subject = "Slow and fast rotators" if len(study.fit.classes) == 2 else "Kinematic classes"
-    source = "a simulated survey" if study.simulated else study.sample.name
+    source = "a simulated survey" if study.simulated else wording.survey(study.sample)
     page = _environment().get_template("report.html")
     text = page.render(
         study=study,

@@ -30,7 +30,7 @@ def added_value(study: Study) -> Iterator[str]:
     claim = f"{'the data do not show that ' * (not effect.verdict)}{name} adds information"
     first = rows.iloc[0]
     galaxies = say.count(first["galaxies"], f"{'simulated ' * effect.simulated}galaxy")
-    yield f"{given}, {claim}: {_coefficients(rows)}."
+    yield f"{given}, {claim}: {_coefficients(rows)}{_strongest(rows) if len(rows) > 1 else ''}."
     yield f"That rests on {galaxies}; {losses(effect.cuts)}."
     yield _reach(effect)
     yield (
@@ -44,15 +44,18 @@ def _coefficients(rows: pd.DataFrame) -> str:
     if len(rows) == 1:
         row = rows.iloc[0]
         return f"its coefficient is {say.estimate(row['mean'], row['low'], row['high'])}"
-    row = rows.iloc[int(np.argmax((rows["mean"] / rows["sd"]).abs()))]
-    which = [row[key] for key in ("coefficient", "class") if rows[key].nunique() > 1]
-    value = say.estimate(row["mean"], row["joint_low"], row["joint_high"], "interval")
     found = rows["excludes_zero"].sum()
     return (
         f"{found or 'none'} of its {len(rows)} simultaneous 95% intervals "
-        f"{'exclude' if found > 1 else 'excludes'} zero, and the strongest coefficient, for "
-        f"{' in '.join(which)}, is {value}"
+        f"{'exclude' if found > 1 else 'excludes'} zero"
     )
+
+
+def _strongest(rows: pd.DataFrame) -> str:
+    row = rows.iloc[int(np.argmax((rows["mean"] / rows["sd"]).abs()))]
+    which = [row[key] for key in ("coefficient", "class") if rows[key].nunique() > 1]
+    value = say.estimate(row["mean"], row["joint_low"], row["joint_high"], "interval")
+    return f", and the strongest coefficient, for {' in '.join(which)}, is {value}"
 
 
 def _reach(effect: analyses.AddedValue) -> str:
@@ -75,10 +78,17 @@ def _other_contexts(effect: analyses.AddedValue, mass: str) -> Iterator[str]:
         if effect.given != (mass,) and (rows := contexts.get(("study", "mass"))) is not None:
             text += f"; given {say.noun(mass)} alone, {_coefficients(rows)}"
         yield f"{text}."
-    wider = contexts.get(("all", "model"))
-    if wider is not None and (n := wider["galaxies"].max()) > effect.headline["galaxies"].max():
-        differs = "the verdict changes: " * (wider["excludes_zero"].any() != effect.verdict)
-        yield f"On all {n:,.0f} galaxies that the test can use, {differs}{_coefficients(wider)}."
+    # The fullest test that wins back rows which the study lost.
+    for given, test in {"model": "", "mass": f" given {say.noun(mass)} alone"}.items():
+        wider, own = contexts.get(("all", given)), contexts.get(("study", given))
+        if wider is None or own is None or (n := wider["galaxies"].max()) <= own["galaxies"].max():
+            continue
+        differs = wider["excludes_zero"].any() != own["excludes_zero"].any()
+        yield (
+            f"On all {n:,.0f} galaxies that the test{test} can use, "
+            f"{'the verdict changes: ' * bool(differs)}{_coefficients(wider)}."
+        )
+        return
 
 
 def attrition(study: Study) -> Iterator[str]:

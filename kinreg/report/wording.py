@@ -4,9 +4,10 @@ import math
 import re
 from collections.abc import Iterable
 
-from kinreg.catalogue import STANDARD
+from kinreg.catalogue import STANDARD, Sample
 
 _SCORERS = {"elpd_loo": "leave-one-out ELPD", "kfold": "K-fold ELPD", "aic": "AIC", "bic": "BIC"}
+_SURVEYS = {name.lower(): name for name in ("SAMI", "MaNGA", "SDSS", "ATLAS3D")}
 _NOUNS = {"round": "roundness", "quenched": "being quenched"}
 
 
@@ -28,9 +29,19 @@ def scorer(name: str) -> str:
     return _SCORERS.get(name, name)
 
 
+def survey(sample: Sample) -> str:
+    """A survey's name or, for a table of one's own, its file's."""
+    is_own = sample.name == "table" and sample.sources
+    return sample.sources[0].name if is_own else proper(sample.name)
+
+
+def proper(survey: str) -> str:
+    return _SURVEYS.get(survey, survey)
+
+
 def members(kind: str) -> str:
     """The galaxies of one class."""
-    return f"{kind} rotators" if kind in ("slow", "fast") else f"{kind} galaxies"
+    return f"{kind} rotators" if kind in ("slow", "fast") else f"in class “{kind}”"
 
 
 def listed(items: Iterable[str], most: int | None = None, joint: str = "and") -> str:

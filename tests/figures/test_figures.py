@@ -138,9 +138,10 @@ def test_a_large_sample_is_thinned_and_says_so():
     table = kinreg.classify(kinreg.load_survey("simulated", n=30_000))
     figure = figures.spin_plane(table)
     fast, slow, _ = figure.axes[0].lines
-    assert (len(fast.get_xdata()), len(slow.get_xdata())) == (5000, table["slow"].sum())
+    assert len(fast.get_xdata()) + len(slow.get_xdata()) == 5000
+    assert len(slow.get_xdata()) / 5000 == pytest.approx(table["slow"].mean(), abs=1e-3)
     assert fast.get_rasterized()
-    assert "at most 5,000 of each class" in figure.get_suptitle().replace("\n", " ")
+    assert "a random 5,000 of 30,000" in figure.get_suptitle().replace("\n", " ")
 
 
 def test_several_classes_are_legible(table):

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import kinreg
 from kinreg.report import findings, wording
 
 STUDIES = [
@@ -62,6 +63,23 @@ def test_without_an_environment_column_the_test_is_reported_as_skipped(study, aw
     assert awkward[1] in about(own, "not remove galaxies at random")
 
 
+def test_rows_lost_to_the_model_stand_beside_the_interval(tmp_path):
+    table = kinreg.load_survey("simulated", n=600).to_frame()
+    table.loc[table.index[:50], "log_sfr"] = np.nan
+    table.to_csv(tmp_path / "mine.csv", index=False)
+    own = kinreg.run(
+        kinreg.Settings(
+            survey={"name": "table", "path": tmp_path / "mine.csv"},
+            model={"predictors": ["log_mass", "log_sfr"]},
+            added_value={"simulations": 0},
+            **{step: {"enabled": False} for step in ("search", "lasso", "checks")},
+        )
+    )
+    text = about(own, "adds information")
+    assert "550 galaxies; cuts removed 50 rows (50 by “has log_sfr”)" in text
+    assert "On all 600 galaxies that the test given stellar mass alone can use" in text
+
+
 def test_steps_that_are_off_leave_no_sentence(study):
     sample, model = findings(study("steps off"))
     assert "600 simulated galaxies" in sample
@@ -79,7 +97,7 @@ def test_an_unbounded_coefficient_gets_no_number(study):
 def test_several_classes_are_each_counted_and_predicted(study):
     own = study("three classes")
     for name, count in zip(own.fit.classes, own.fit.card.counts, strict=True):
-        assert f"{count} {name}" in findings(own)[0]
+        assert f"{count} in class “{name}”" in findings(own)[0]
     shares = re.findall(r"([\d.]+)% [^(%]*\(95%", about(own, "the model expects"))
     assert sum(map(float, shares)) == pytest.approx(100, abs=0.2)
     assert "2 simultaneous 95% intervals" in about(own, "adds information")
@@ -118,7 +136,7 @@ def test_a_win_is_judged_by_its_errors(study, gap, error, words):
 def test_validation_states_its_verdict_and_extrapolation(study, p_value, word):
     result = study("full").validations["other"]
     result = replace(result, overall=result.overall.assign(p_value=p_value), extrapolated=37)
-    text = about(replace(study("full"), validations={"other": result}), "observed classes")
+    text = about(replace(study("full"), validations={"other": result}), "observed total")
     assert word in text
     assert f"{result.observed:.1%} are seen" in text
     assert "37 galaxies" in text

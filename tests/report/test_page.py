@@ -88,6 +88,18 @@ def test_awkward_names_stay_text(visit, study, awkward):
     assert page.locator(".simulated").count() == 0
 
 
+def test_the_settings_on_the_page_repeat_the_study(visit, written, tmp_path):
+    text = visit("awkward").locator("#repeat pre").text_content()
+    (tmp_path / "copied.toml").write_text(text, encoding="utf-8")
+    again = kinreg.run(kinreg.Settings.from_file(tmp_path / "copied.toml"))
+    kinreg.report.write_tables(again, tmp_path / "tables")
+    first, second = (
+        {path.name: path.read_bytes() for path in (folder / "tables").iterdir()}
+        for folder in (written("awkward"), tmp_path)
+    )
+    assert first == second
+
+
 def test_a_study_has_the_figures_of_its_steps(written):
     def figures(name):
         folder = written(name) / "figures"

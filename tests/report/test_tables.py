@@ -61,7 +61,7 @@ def test_escaped_text_is_one_line_of_ascii(text):
 
 
 def test_commands_stay_text():
-    assert escape(r"\input{x}_5%$") == r"\textbackslash{}input\{x\}\_5\%\$"
+    assert escape(r"\input{x}_5%$") == r"\textbackslash{}input\{x\}\_5\%\ensuremath{\$}"
     assert escape("λ é") == r"$\lambda$ \'{e}"
 
 
@@ -81,6 +81,13 @@ def test_every_simulated_table_says_so(study, tmp_path):
     for name in study("full").tables():
         assert pd.read_csv(tmp_path / f"{name}.csv")["simulated_data"].all()
         assert r"\caption{Simulated data." in (tmp_path / f"{name}.tex").read_text()
+
+
+def test_the_coefficients_have_symbols_and_their_centres(study):
+    fit = study("full").fit
+    text = typeset(lay_out(study("full"), "coefficients", fit.summary().reset_index(), 9))
+    assert rf"{{$\log_{{10}}\,M_\star$}} & {fit.summary().loc['log_mass', 'mean']:.2f} &" in text
+    assert rf"log\_mass at {fit.problem.sample.table['log_mass'].mean():.5g}" in text
 
 
 def test_a_tiny_coefficient_is_not_rounded_to_zero(study):

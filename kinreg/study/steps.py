@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from kinreg import analyses
+from kinreg.analyses.refitting import quietly
 from kinreg.checks import Check, Validation
 from kinreg.model.problem import Problem
 from kinreg.prediction import Fraction
@@ -101,13 +102,14 @@ class Steps:
     def added_value(self) -> analyses.AddedValue:
         if self._tested() is None:
             raise NotApplicable(f"The survey has no {ENVIRONMENT}, so environment was not tested.")
-        return analyses.added_value(
-            self.study.sample,
-            given=self.study.fit.predictors,
-            complete=self.problem.predictors,
-            **self.study.settings.added_value.keywords(),
-            **self._model(),
-        )
+        with quietly():  # the study has logged these cuts, and the result lists its own
+            return analyses.added_value(
+                self.study.sample,
+                given=self.study.fit.predictors,
+                complete=self.problem.predictors,
+                **self.study.settings.added_value.keywords(),
+                **self._model(),
+            )
 
     def attrition(self) -> analyses.Attrition:
         return analyses.attrition(self.study.fit, **self.study.settings.attrition.keywords())

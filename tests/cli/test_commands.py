@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 import kinreg
+from tests.archives import serving
 
 
 @pytest.fixture
@@ -61,6 +62,20 @@ def test_the_papers_study_goes_from_sami_to_manga_and_xgass(command, shared, tmp
     assert found["model"]["predictors"] == ["log_mass", "log_sfr", "log_re", "round"]
     assert (list(found["validation"]), list(found["prediction"])) == (["manga"], ["sdss"])
     assert found["added_value"]["verdict"] is False
+
+
+def test_the_papers_study_runs_on_fetched_tables_alone(command, tmp_path):
+    with serving() as archive:
+        for survey, settings in archive.settings.items():
+            command("fetch", survey, *(f"--set={key}={value}" for key, value in settings.items()))
+    command("init")
+    command("run", "study.toml", "--set=added_value.simulations=0")
+    found = results(tmp_path / "kinreg-results")
+    assert found["skipped"] == {}
+    assert found["sample"]["conventions"]["sfr_kind"] == "halpha_re"
+    for result in (found["validation"]["manga"], found["prediction"]["sdss"]):
+        assert result["used"] > 100
+        assert any("Accepted" in sentence for sentence in result["assumptions"])
 
 
 def test_init_keeps_an_existing_file_and_its_study_says_how_to_get_sami(command, tmp_path):

@@ -25,7 +25,7 @@ def typical_galaxy(problem: Problem, column: str) -> dict[str, Any]:
     typical: dict[str, Any] = {}
     for factor in (f for term in problem.terms for f in term.factors if f.column != column):
         if factor.kind == "C":
-            typical[factor.column] = categories(table, factor.column).mode().iloc[0]
+            typical[factor.column] = categories(table, factor.column).value_counts().idxmax()
         else:
             values = measurements(table, factor.column)
             typical[factor.column] = float(np.quantile(values, 0.5, method="higher"))

@@ -14,7 +14,7 @@ from kinreg.analyses.switch import AnalysisOptions
 from kinreg.catalogue import STANDARD, Sample, as_sample, derive_flags, measurements
 from kinreg.display import Readable
 from kinreg.errors import KinregError, suggest
-from kinreg.model.factors import categories, levels_of
+from kinreg.model.factors import categories
 from kinreg.model.labels import MAX_CLASSES, has_label
 from kinreg.model.model import Model
 from kinreg.model.problem import Problem, as_names
@@ -150,7 +150,7 @@ def _values(stages: list[pd.DataFrame], name: str) -> Iterator[tuple[str, np.nda
             return
     joined = pd.concat(pieces, ignore_index=True)
     known = has_label(joined, name)
-    for level in levels_of(joined[known], name)[:MAX_CLASSES]:
+    for level in categories(joined[known], name).categories[:MAX_CLASSES]:
         yield f"{name} = {level}", np.where(known, categories(joined, name) == level, np.nan)
 
 

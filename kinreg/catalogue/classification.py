@@ -45,7 +45,7 @@ def classify(
     The class is `slow` (True, False or missing) or, for several classes, `kinematic_class`.
     `corrections`, any of "seeing" and "edge_on", overrides the survey's choice.
     """
-    chosen = create(Boundary, boundary, **boundary_options)  # type: ignore[type-abstract]
+    chosen = create(Boundary, boundary, **boundary_options)
     return classify_sample(as_sample(data), chosen, corrections).to_frame()
 
 
@@ -58,7 +58,7 @@ def classify_sample(
 
     Corrections always start from the catalogued λ, so classifying again never compounds them.
     """
-    rule = create(Boundary, boundary)  # type: ignore[type-abstract]
+    rule = create(Boundary, boundary)
     asked = _checked(sample.corrections if corrections is None else corrections)
     sample = add_flags(sample)
     held = sample.conventions.lambda_corrections

@@ -9,4 +9,4 @@ from kinreg.registry import Choice, create
 
 def load_survey(survey: Choice[Survey], /, **options: Any) -> Sample:
     """A survey's galaxies in standard columns and conventions. `options` are its settings."""
-    return create(Survey, survey, **options).load()  # type: ignore[type-abstract]
+    return create(Survey, survey, **options).load()

@@ -107,11 +107,12 @@ def _compare(
     classes: tuple[str, ...],
 ) -> dict[str, Any]:
     """The fields of an Agreement, from each galaxy's class and probabilities."""
-    whole = simulation.tally()
+    tallies = simulation.tallies([np.arange(len(y)), *(group.rows for group in grouping.groups)])
+    whole = next(tallies)
     binned = [
         group.record() | record
-        for group in grouping.groups
-        for record in _records(simulation.tally(group.rows), y[group.rows], classes)
+        for group, tally in zip(grouping.groups, tallies, strict=True)
+        for record in _records(tally, y[group.rows], classes)
     ]
     columns = [*OBSERVED_COLUMNS, *_PREDICTED_COLUMNS]
     return {

@@ -81,7 +81,7 @@ class Categorical(Options):
         return tuple(f"[{level}]" for level in self.levels[1:])
 
     def evaluate(self, table: pd.DataFrame) -> np.ndarray:
-        codes = pd.Index(self.levels).get_indexer(categories(table, self.column))
+        codes = categories(table, self.column).set_categories(self.levels).codes
         flags = codes[:, None] == np.arange(1, len(self.levels))
         return np.where(codes[:, None] < 0, np.nan, flags)
 
@@ -89,17 +89,14 @@ class Categorical(Options):
 Factor = Annotated[Numeric | Spline | Categorical, Field(discriminator="kind")]
 
 
-def categories(table: pd.DataFrame, column: str) -> pd.Series:
-    """A column as text labels, with blanks and numeric sentinels missing."""
+def categories(table: pd.DataFrame, column: str) -> pd.Categorical:
+    """A column as text labels, with blanks and numeric sentinels missing.
+
+    The categories are the labels present: in a categorical column's own order, otherwise sorted.
+    """
     values = table[find_column(table, column)]
     if pd.api.types.is_numeric_dtype(values):
-        values = pd.Series(measurements(table, column), index=table.index)
-    text = identifiers(values).str.strip()
-    return text.mask(text == "")
-
-
-def levels_of(table: pd.DataFrame, column: str) -> list[str]:
-    """The labels present: in a categorical column's own order, otherwise sorted."""
-    values = table[find_column(table, column)]
-    ordered = categories(table, column).iloc[values.reset_index(drop=True).sort_values().index]
-    return list(ordered.dropna().unique())
+        values = pd.Series(measurements(table, column))
+    codes, distinct = pd.factorize(values, sort=True)
+    positions, labels = pd.factorize(identifiers(pd.Series(distinct, name=column)))
+    return pd.Categorical.from_codes(np.append(positions, -1)[codes], labels)

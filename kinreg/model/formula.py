@@ -35,7 +35,7 @@ def parse_predictors(
     predictors: Iterable[str], table: pd.DataFrame
 ) -> dict[str, tuple[FactorRequest, ...]]:
     """Each term's factors, by the term's name, in the order given."""
-    terms: dict[frozenset[FactorRequest], tuple[FactorRequest, ...]] = {}
+    terms: dict[frozenset[object], tuple[FactorRequest, ...]] = {}
     for predictor in predictors:
         if not isinstance(predictor, str):
             raise KinregError(f"The predictor {predictor!r} is not text. {_SYNTAX}")
@@ -46,8 +46,15 @@ def parse_predictors(
         else:
             found = _parse_formula(predictor)
         for factors in found:
-            terms.setdefault(frozenset(factors), factors)
+            terms.setdefault(frozenset(_identity(factor, table) for factor in factors), factors)
     return {":".join(factor.label for factor in term): term for term in terms.values()}
+
+
+def _identity(factor: FactorRequest, table: pd.DataFrame) -> object:
+    """The same for two spellings of one column, which must not enter a model twice."""
+    if factor.function is not None:
+        return factor.label
+    return find_column(table, factor.column, required=False) or factor.column
 
 
 def _parse_formula(text: str) -> list[tuple[FactorRequest, ...]]:

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from kinreg.errors import KinregError
-from kinreg.model.factors import categories, levels_of
+from kinreg.errors import KinregError, suggest
+from kinreg.model.factors import categories
 from kinreg.options import Options
+from kinreg.tables import find_column
 
 MAX_CLASSES = 12
 _BINARY = {"0": "0", "1": "1", "false": "0", "true": "1", "0.0": "0", "1.0": "1"}
@@ -57,6 +58,8 @@ class Labels(Options):
             raise KinregError(
                 f"classes must list each value of {outcome!r} once: {_listed(list(found))}."
             )
+        if outcome.lower() == "slow" and set(values) == {"0", "1"}:
+            classes = tuple(("fast", "slow")[int(value)] for value in values)
         return cls(outcome=outcome, classes=classes, values=values)
 
     def encode(self, table: pd.DataFrame, column: str | None = None) -> np.ndarray:
@@ -66,24 +69,30 @@ class Labels(Options):
         for spellings in (("0", "1")[: 2 * (self.classes == ("fast", "slow"))], self.classes):
             known |= {_spelling(label): code for code, label in enumerate(spellings)}
         known |= {value: code for code, value in enumerate(self.values)}
-        positions, labels = pd.factorize(categories(table, column))
+        found = categories(table, column)
+        labels = found.categories
         if strange := [label for label in labels if _spelling(label) not in known]:
             raise KinregError(
                 f"The outcome {column!r} holds {_listed(strange)}, but the model knows only "
                 f"{_listed(self.values)}. Recode those galaxies or leave them blank."
             )
-        return np.array([*(known[_spelling(label)] for label in labels), -1])[positions]
+        return np.array([*(known[_spelling(label)] for label in labels), -1])[found.codes]
 
 
 def has_label(table: pd.DataFrame, outcome: str) -> np.ndarray:
+    if outcome == "slow" and find_column(table, outcome, required=False) is None:
+        raise KinregError(
+            "The table has no column 'slow'. Give its galaxies classes with kinreg.classify, or "
+            f"name the column that has them with outcome=. {suggest(outcome, table.columns)}"
+        )
     labels = categories(table, outcome)
-    return (labels.notna() & ~labels.str.lower().isin(_BLANK)).to_numpy()
+    return np.append(~labels.categories.str.lower().isin(_BLANK), False)[labels.codes]
 
 
 def labels_in(table: pd.DataFrame, outcome: str) -> dict[str, str]:
     """The outcome's values in order, as {one spelling: as written}. All rows have a label."""
     found: dict[str, str] = {}
-    for label in levels_of(table, outcome):
+    for label in categories(table, outcome).categories:
         found.setdefault(_spelling(label), label)
     if len(found) == 1:
         raise KinregError(

@@ -8,7 +8,7 @@ import pandas as pd
 
 from kinreg.catalogue import measurements
 from kinreg.errors import KinregError
-from kinreg.model.factors import Categorical, Factor, Numeric, Spline, categories, levels_of
+from kinreg.model.factors import Categorical, Factor, Numeric, Spline, categories
 from kinreg.model.formula import FactorRequest
 from kinreg.options import Options
 
@@ -61,7 +61,7 @@ def has_value(request: FactorRequest, table: pd.DataFrame) -> np.ndarray:
         return ~np.isnan(measurements(table, request.column))
     labels = categories(table, request.column)
     levels = request.arguments.get("levels")
-    return (labels.notna() if levels is None else labels.isin(map(str, levels))).to_numpy()
+    return labels.notna() if levels is None else labels.isin([str(level) for level in levels])
 
 
 def learn_term(name: str, requests: Sequence[FactorRequest], table: pd.DataFrame) -> Term:
@@ -76,7 +76,7 @@ def learn_term(name: str, requests: Sequence[FactorRequest], table: pd.DataFrame
 def _learn_factor(request: FactorRequest, table: pd.DataFrame) -> Factor:
     column = request.column
     if request.function == "C":
-        present = levels_of(table, column)
+        present = list(categories(table, column).categories)
         _refuse_constant(column, len(present) == 1, len(table))
         asked = map(str, request.arguments.get("levels", present))
         return Categorical(kind="C", column=column, levels=tuple(filter(present.count, asked)))

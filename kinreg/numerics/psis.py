@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from kinreg.cores import map_threads
 from kinreg.model.design import Design
 from kinreg.model.posterior import Loo
 from kinreg.numerics.compilation import kernel, read_only
@@ -16,6 +17,7 @@ from kinreg.numerics.likelihood import SOFTMAX_FAMILIES
 from kinreg.numerics.pareto import pareto_smooth
 
 _CELLS = 2**17  # galaxies × draws held at a time
+_TASK = 512  # galaxies that a thread takes at a time
 
 
 def psis_loo(design: Design, draws: np.ndarray, r_eff: float = 1.0) -> Loo:
@@ -45,11 +47,17 @@ def psis_loo(design: Design, draws: np.ndarray, r_eff: float = 1.0) -> Loo:
 
 def loo_probabilities(design: Design, draws: np.ndarray) -> np.ndarray:
     """Each galaxy's class probabilities (galaxies, classes) under the fit without it."""
-    result = np.empty((len(design.y), len(design.classes)))
-    for rows, probabilities in _probabilities(design, draws):
-        _, weights, _ = _weigh(design.y[rows], probabilities, 1.0)
-        result[rows] = np.einsum("kis,is->ik", probabilities, weights)
-    return result
+
+    def of(galaxies: np.ndarray) -> np.ndarray:
+        part = design.with_rows(galaxies)
+        result = np.empty((len(galaxies), len(design.classes)))
+        for rows, probabilities in _probabilities(part, draws):
+            _, weights, _ = _weigh(part.y[rows], probabilities, 1.0)
+            result[rows] = np.einsum("kis,is->ik", probabilities, weights)
+        return result
+
+    galaxies = np.arange(len(design.y))
+    return np.concatenate(map_threads(of, np.split(galaxies, galaxies[_TASK::_TASK])))
 
 
 def _weigh(

@@ -13,7 +13,7 @@ import pandas as pd
 
 from kinreg.catalogue import measurements
 from kinreg.errors import KinregError
-from kinreg.model.factors import categories, levels_of
+from kinreg.model.factors import categories
 from kinreg.prediction.target import count_note
 from kinreg.tables import find_column
 
@@ -97,9 +97,9 @@ def _holds_measurements(text: pd.Series) -> bool:
 
 
 def _levels(table: pd.DataFrame, column: str, numeric: bool) -> Iterator[Group]:
-    levels = levels_of(table, column)
+    labels = categories(table, column)
+    levels, codes = labels.categories, labels.codes.astype(int)
     _refuse_too_many(column, len(levels))
-    codes = pd.Index(levels).get_indexer(categories(table, column))
     values = measurements(table, column) if numeric else np.full(len(table), np.nan)
     for level, rows in zip(levels, _members(codes, len(levels)), strict=True):
         value = values[rows[0]]

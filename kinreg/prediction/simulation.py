@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from kinreg.cores import available_cores, map_threads
 from kinreg.prediction import kernels
 from kinreg.prediction.predictor import Predictor
+
+_GROUPS = 63  # tallied at a time: one for each bit of a positive int64
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,13 +69,27 @@ class Simulation:
 
     def tally(self, rows: np.ndarray | None = None) -> Tally:
         """Of the galaxies at these positions, or of all."""
-        rows = np.arange(len(self.x)) if rows is None else rows
-        tasks = [rows[task] for task in self.predictor.tasks(len(rows))]
-        sums, batch = self._sums(rows[:0]), 16 * available_cores()
-        for start in range(0, len(tasks), batch):
-            sums = sum(map_threads(self._sums, tasks[start : start + batch]), sums)
-        weights = self.weights[rows]
-        return Tally(sums, len(rows), weights.sum(), np.square(weights).sum())
+        return next(self.tallies([np.arange(len(self.x)) if rows is None else rows]))
+
+    def tallies(self, groups: Sequence[np.ndarray]) -> Iterator[Tally]:
+        """One for each group of positions. A galaxy in several groups is simulated once."""
+        for first in range(0, len(groups), _GROUPS):
+            some = groups[first : first + _GROUPS]
+            sums = np.zeros((len(some), 4, self.predictor.classes, self.predictor.count))
+            tasks = [
+                (rows[task], owners)
+                for rows, owners in _cells(some)
+                for task in self.predictor.tasks(len(rows))
+            ]
+            batch = 16 * available_cores()
+            for start in range(0, len(tasks), batch):
+                pieces, shares = zip(*tasks[start : start + batch], strict=True)
+                for found, owners in zip(map_threads(self._sums, pieces), shares, strict=True):
+                    for owner in owners:
+                        sums[owner] += found
+            for rows, own in zip(some, sums, strict=True):
+                weights = self.weights[rows]
+                yield Tally(own, len(rows), weights.sum(), np.square(weights).sum())
 
     def _sums(self, rows: np.ndarray) -> np.ndarray:
         sums = np.zeros((4, self.predictor.classes, self.predictor.count))
@@ -80,3 +98,13 @@ class Simulation:
             p = self.predictor.probabilities(self.x[some])
             kernels.tally(p, self.weights[some], self.keys[some], self.draw_keys, sums)
         return sums
+
+
+def _cells(groups: Sequence[np.ndarray]) -> Iterator[tuple[np.ndarray, list[int]]]:
+    """Each set of galaxies that belong to the same groups, and those groups."""
+    galaxies = np.unique(np.concatenate(groups))
+    membership = np.zeros(len(galaxies), dtype=np.int64)
+    for number, rows in enumerate(groups):
+        membership[np.searchsorted(galaxies, rows)] |= 1 << number
+    for bits, places in pd.Series(galaxies).groupby(membership).indices.items():
+        yield galaxies[places], [number for number in range(len(groups)) if bits >> number & 1]

@@ -30,7 +30,7 @@ _WORST = {
     "min_ess": ("Least effective sample size", "min"),
     "max_r_hat": ("Largest R-hat", "max"),
     "divergences": ("Divergences", "sum"),
-    "pareto_k": ("Largest Pareto k", "max"),
+    "pareto_k": ("Largest Pareto k (0 if no galaxy needed the test)", "max"),
     "refits": ("Exact refits for galaxies with a high Pareto k", "sum"),
 }
 

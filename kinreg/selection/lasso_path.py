@@ -38,7 +38,7 @@ def solve_path(x: np.ndarray, y: np.ndarray, lambdas: np.ndarray) -> np.ndarray:
         solver="irls-cd",
         gradient_tol=1e-6,
         max_iter=500,
-        random_state=0,
+        random_state=np.random.RandomState(0),
     )
     # One thread, so that results do not depend on the cores.
     with threadpool_limits(1), warnings.catch_warnings(action="error", category=ConvergenceWarning):

@@ -71,5 +71,5 @@ def open_ledger(path: Path | str | None, key: str) -> Iterator[Ledger]:
         place = f"the checkpoint {path}" if path else "the temporary folder"
         raise KinregError(
             f"Cannot keep the search's results in {place}: {error}. "
-            "Free some space, or give another checkpoint file."
+            "Free some space, or give a checkpoint file in a folder that you can write to."
         ) from None

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Collection, Sequence
+from numbers import Integral
 
 from kinreg.errors import KinregError
 from kinreg.model.terms import Term
@@ -16,10 +17,13 @@ def list_subsets(
     terms: Sequence[Term], always: Collection[str] = (), max_size: int | None = None
 ) -> list[Subset]:
     """Every subset that holds `always`, and an interaction only with its parts, smallest first."""
+    if max_size is not None and not (isinstance(max_size, Integral) and max_size >= len(always)):
+        raise KinregError(
+            f"max_size must be a whole number of at least {len(always)}, the number of "
+            f"predictors in always, not {max_size!r}."
+        )
     free = [term.name for term in terms if term.name not in always]
     room = len(free) if max_size is None else min(len(free), max_size - len(always))
-    if room < 0:
-        raise KinregError(f"max_size is {max_size}, but always holds {len(always)} predictors.")
     count = sum(math.comb(len(free), size) for size in range(room + 1))
     if count > MAX_SUBSETS:
         raise KinregError(

@@ -97,7 +97,7 @@ class ValidationTarget(Target):
     """A survey with kinematics, on which predictions meet observed classes."""
 
     by: tuple[str, ...] | None = None
-    """Columns to bin in. By default the model's continuous inputs."""
+    """Columns to bin in. By default the model's inputs."""
 
 
 class PredictionTarget(Target):

@@ -43,7 +43,9 @@ def stan_elpd(design, metric):
     data = {"N": n, "P": p, "K": k, "x": design.x, "y": design.y + (k > 2)}
     data |= {"prior_mean": design.prior_mean, "prior_scale": design.prior_scale}
     program = stan_program("peer" if k == 2 else "peer_classes")
-    run = program.sample(data, 4, CORES, seed=1, metric=metric, show_progress=False)
+    run = program.sample(
+        data, chains=4, parallel_chains=CORES, seed=1, metric=metric, show_progress=False
+    )
     beta = run.stan_variable("beta")
     # In NumPy: writing it from Stan's generated quantities and reading it back is slower.
     if k == 2:

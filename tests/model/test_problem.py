@@ -86,6 +86,19 @@ def test_several_classes_keep_their_stated_order(galaxies):
     assert build(table, outcome="kind").design.classes == ("b", "a", "c")
 
 
+def test_a_column_listed_in_two_spellings_enters_once(galaxies):
+    assert build(galaxies, ["log_mass", "LOG_MASS"]).predictors == ("log_mass",)
+
+
+def test_two_classes_keep_their_names_in_the_multinomial_family(galaxies):
+    assert build(galaxies, family="multinomial").design.classes == ("fast", "slow")
+
+
+def test_an_unclassified_table_is_told_to_classify(galaxies):
+    with pytest.raises(kinreg.KinregError, match=r"kinreg\.classify"):
+        build(galaxies.drop(columns="slow"))
+
+
 def test_an_astropy_table_gives_the_same_design(galaxies):
     assert build(Table.from_pandas(galaxies)).design.digest() == build(galaxies).design.digest()
 

@@ -125,6 +125,6 @@ def create(base: type[P], choice: Choice[P], /, **options: Any) -> P:
         return type(choice)(**given | options) if options else choice
     settings = {"name": choice} if isinstance(choice, str) else choice
     if not isinstance(settings, Mapping) or "name" not in settings:
-        raise KinregError(f'Give the {base.kind} by name, or as settings with a "name" key.')
+        raise KinregError(f'The {base.kind} needs a name: add name = "..." to its settings.')
     settings = {**settings, **options}
     return registry().find(base, settings.pop("name"))(**settings)

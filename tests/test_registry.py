@@ -110,7 +110,7 @@ def test_a_class_without_its_method_is_refused():
         ("kfld", "Did you mean 'kfold'"),
         ({"name": "kfold", "fold": 3}, "unknown setting 'fold'. Did you mean 'folds'"),
         ({"name": "kfold", "folds": "many"}, "scorer 'kfold': folds: .*integer"),
-        ({"folds": 3}, "by name"),
+        ({"folds": 3}, "needs a name"),
     ],
 )
 def test_unknown_names_and_keys_get_the_nearest_valid_ones(choice, message):

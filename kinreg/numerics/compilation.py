@@ -12,6 +12,9 @@ _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "fastmath": {"contract", "reassoc", "nsz"},
     "no_cfunc_wrapper": True,  # less to compile
+    # Otherwise a caller runs its callee's own code when fresh, but a copy that was optimised again
+    # when cached. The two round differently, and the first run could never be repeated.
+    "forceinline": True,
 }
 
 

@@ -44,7 +44,12 @@ def write_chunks(frames: Iterable[pd.DataFrame], to: str | os.PathLike[str] | IO
     CSV, TSV and Parquet hold one piece in memory at a time.
     """
     if not isinstance(to, str | os.PathLike):
-        _write_text(frames, to, ",")
+        try:
+            _write_text(frames, to, ",")
+        except BrokenPipeError:
+            raise  # the reader, such as head, has all that it wants
+        except OSError as error:
+            raise KinregError(f"cannot write the table: {error.strerror or error}.") from error
         return
     name = Path(to).name.lower()
     extension, zipped = Path(name.removesuffix(".gz")).suffix, name.endswith(".gz")

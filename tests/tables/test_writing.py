@@ -122,3 +122,12 @@ def test_an_input_is_not_overwritten_under_another_name(tmp_path):
     refuse_overwrite(tmp_path / "out.csv", [source])
     with pytest.raises(KinregError, match="would overwrite the input"):
         refuse_overwrite(tmp_path / "link.csv", [tmp_path / "gone.csv", source])
+
+
+def test_a_full_stream_is_a_clear_error():
+    class Full(io.BytesIO):
+        def write(self, _):
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    with pytest.raises(KinregError, match="No space left"):
+        write_chunks([pd.DataFrame({"x": [1]})], Full())

@@ -1,6 +1,8 @@
 """Running independent tasks on this machine's cores or on a Dask cluster."""
 
+import itertools
 import threading
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar
@@ -84,7 +86,12 @@ def _on_pool(
     with parallel_config(**{"backend": "threading"} if thread_safe else backend):
         pool = Parallel(available_cores(), return_as="generator_unordered", batch_size=1)
     with threadpool_limits(1):
-        yield from pool(delayed(_run)(work, *task, thread_safe) for task in enumerate(items))
+        results = pool(delayed(_run)(work, *task, thread_safe) for task in enumerate(items))
+        try:
+            yield from itertools.chain(results)  # wrapped, so that only the next lines close it
+        finally:
+            with warnings.catch_warnings(action="ignore"):  # that Ctrl-C cancelled some tasks
+                results.close()
 
 
 def _on_dask(

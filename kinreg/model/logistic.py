@@ -10,6 +10,7 @@ class Logistic(Family):
 
     name = "logistic"
     intercept_mean = -3.0
+    is_softmax = True
 
     def log_probabilities(self, eta: np.ndarray) -> np.ndarray:
         return -np.logaddexp(0.0, np.concatenate([eta, -eta]))

@@ -1,3 +1,4 @@
+from .compilation import in_order as in_order
 from .compilation import kernel as kernel
 from .compilation import read_only as read_only
 from .exponential import fast_exp as fast_exp

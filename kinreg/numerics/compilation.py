@@ -17,6 +17,9 @@ _OPTIONS: dict[str, Any] = {
     "forceinline": True,
 }
 
+in_order = numba.njit(fastmath={"contract"}, forceinline=True)
+"""For helpers of kernels that round by adding a constant, which reordering would cancel."""
+
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile on first use, release the GIL, and keep the machine code on disk.

@@ -6,12 +6,10 @@ rounds k into the low bits of a float, from where a shift moves it into the resu
 
 import math
 
-import numba
 import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
-# Reordering would cancel the rounding constant, so only fused multiply-adds are allowed.
-_inline = numba.njit(fastmath={"contract"}, forceinline=True)
+from kinreg.numerics.compilation import in_order
 
 _LN2 = math.log(2)
 
@@ -28,7 +26,7 @@ _SINGLE = _series(5).astype(np.float32)
 _DOUBLE = _series(11)
 
 
-@_inline
+@in_order
 def fast_exp(x: np.float32) -> np.float32:
     """Single-precision exp, to a few parts in 10⁷, for use in Numba kernels.
 
@@ -46,7 +44,7 @@ def fast_exp(x: np.float32) -> np.float32:
     return np.int32(bits).view(np.float32)
 
 
-@_inline
+@in_order
 def precise_exp(x: float) -> np.float64:
     """Double-precision exp, with the argument clamped to ±300."""
     x = math.copysign(abs(x) if abs(x) < 300.0 else 300.0, x)

@@ -10,8 +10,6 @@ from kinreg.model.design import Design
 from kinreg.numerics.compilation import read_only
 from kinreg.numerics.newton import climb, orthonormalise
 
-SOFTMAX_FAMILIES = ("logistic", "multinomial")
-
 
 @dataclass(frozen=True, eq=False)
 class MaxLikelihood:
@@ -56,10 +54,10 @@ def find_mode(design: Design) -> Mode:
 def _maximise(
     design: Design, x: np.ndarray, prior: np.ndarray
 ) -> tuple[float, np.ndarray, np.ndarray]:
-    if design.family.name not in SOFTMAX_FAMILIES:
+    if not design.family.is_softmax:
         raise KinregError(
             f"The likelihood of the family {design.family.name!r} cannot be maximised: only "
-            f"{' and '.join(SOFTMAX_FAMILIES)} can. Choose another scorer, such as elpd_loo."
+            "a softmax can. Choose another scorer, such as elpd_loo."
         )
     # Start from the class shares, which the constant first column can match alone.
     log_counts = np.log(np.bincount(design.y, minlength=len(design.classes)) + 0.5)

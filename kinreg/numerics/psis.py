@@ -13,7 +13,6 @@ from kinreg.model.design import Design
 from kinreg.model.posterior import Loo
 from kinreg.numerics.compilation import kernel, read_only
 from kinreg.numerics.exponential import precise_exp
-from kinreg.numerics.likelihood import SOFTMAX_FAMILIES
 from kinreg.numerics.pareto import pareto_smooth
 
 _CELLS = 2**17  # galaxies × draws held at a time
@@ -77,7 +76,7 @@ def _probabilities(design: Design, draws: np.ndarray) -> Iterator[tuple[slice, n
     step = max(1, _CELLS // len(draws))
     for start in range(0, len(design.y), step):
         rows = slice(start, start + step)
-        if design.family.name in SOFTMAX_FAMILIES:
+        if design.family.is_softmax:
             x = read_only(np.ascontiguousarray(design.x[rows]))
             probabilities = np.empty((len(design.classes), len(x), len(draws)))
             _softmax(x, coefficients, probabilities)

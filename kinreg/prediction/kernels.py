@@ -5,10 +5,9 @@ A galaxy's linear predictor under each draw is its mean, in double precision, pl
 instructions whatever its neighbours, so its answer never depends on the batch.
 """
 
-import numba
 import numpy as np
 
-from kinreg.numerics import fast_exp, kernel
+from kinreg.numerics import fast_exp, in_order, kernel
 
 FUSED = 5
 """Columns multiplied in one pass over the draws. The kernels need a multiple of this."""
@@ -17,11 +16,8 @@ _GALAXIES, _DRAWS = 64, 1024  # a tile whose scores stay in the fastest cache
 _ROUNDER = np.float32(1.5 * 2**23)  # adding it leaves the nearest integer in the low bits
 _PADE_EVEN, _PADE_ODD = np.float32(12 / np.log(2) ** 2), np.float32(6 / np.log(2))
 
-# Reordering would cancel _ROUNDER, so these helpers allow fused multiply-adds alone.
-_inline = numba.njit(fastmath={"contract"}, forceinline=True)
 
-
-@_inline
+@in_order
 def _deviations(x: np.ndarray, z: np.ndarray, draws: slice, out: np.ndarray) -> np.ndarray:
     """`x @ z[:, draws]`, in the first part of `out`."""
     out = out[: len(z[0, draws])]
@@ -35,7 +31,7 @@ def _deviations(x: np.ndarray, z: np.ndarray, draws: slice, out: np.ndarray) -> 
     return out
 
 
-@_inline
+@in_order
 def _power_of_two(x: np.float32) -> tuple:
     """2^x as a numerator and a denominator, so that the logistic's one division serves both.
 
@@ -98,7 +94,7 @@ def softmax(central: np.ndarray, x: np.ndarray, z: np.ndarray, out: np.ndarray) 
             total[s] *= reference
 
 
-@_inline
+@in_order
 def _uniform(key: np.uint32) -> float:
     """A number in (0, 1) from MurmurHash3's finaliser, which maps 32 bits one to one."""
     key = np.uint32(np.uint32(key ^ (key >> 16)) * np.uint32(0x85EBCA6B))

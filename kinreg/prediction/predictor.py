@@ -17,7 +17,6 @@ class Predictor:
 
     def __init__(self, family: Family, draws: np.ndarray) -> None:
         self.family, self.count, self.classes = family, len(draws), draws.shape[1] + 1
-        self.compiled = _is_softmax(family, self.classes)
         self.coefficients = np.ascontiguousarray(draws.transpose(1, 2, 0))
         self.mean = self.coefficients.mean(axis=2, keepdims=True)
         # On orthonormal axes no terms cancel, whatever the columns' units and correlations.
@@ -37,7 +36,7 @@ class Predictor:
 
     def probabilities(self, x: np.ndarray) -> np.ndarray:
         """(classes, galaxies, draws)."""
-        if not self.compiled:
+        if not self.family.is_softmax:
             return self._by_family(x)
         eta, loadings, far = self._split(x)
         eta = np.concatenate([np.zeros_like(eta[:1]), eta])
@@ -50,7 +49,7 @@ class Predictor:
     def moments(self, x: np.ndarray) -> np.ndarray:
         """The mean and the sd over draws, as (2, classes, galaxies)."""
         result = np.empty((2, self.classes, len(x)))
-        fused = self.compiled and self.classes == 2
+        fused = self.family.is_softmax and self.classes == 2
 
         def work(rows: slice) -> None:
             result[:, :, rows] = self._logistic(x[rows]) if fused else self._general(x[rows])
@@ -104,11 +103,3 @@ def _product(x: np.ndarray, matrices: np.ndarray) -> np.ndarray:
 def _pieces(rows: int, size: int) -> list[slice]:
     size = max(size, 1)
     return [slice(start, start + size) for start in range(0, rows, size)]
-
-
-def _is_softmax(family: Family, classes: int) -> bool:
-    """Whether the kernels compute this family, judged by what it does over a wide range."""
-    eta = np.random.default_rng(0).normal(size=(classes - 1, 64)) * np.geomspace(0.1, 30, 64)
-    scores = np.concatenate([np.zeros_like(eta[:1]), eta])
-    expected = scores - np.logaddexp.reduce(scores, axis=0)
-    return np.allclose(family.log_probabilities(eta), expected, rtol=0, atol=1e-10)

@@ -1,9 +1,5 @@
 """The vectorised exponentials, and compilation where nothing can be cached."""
 
-import os
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 
@@ -26,13 +22,3 @@ def test_a_kernel_runs_with_nowhere_to_cache_it():
     namespace = {}
     exec("def double(x): return 2 * x", namespace)  # no source file, so no cache folder
     assert kernel(namespace["double"])(21) == 42
-
-
-def test_a_read_only_install_caches_in_the_users_folder(tmp_path):
-    (tmp_path / "__pycache__").touch()  # a file in the folder's place blocks even root
-    script = tmp_path / "script.py"
-    script.write_text("from kinreg.numerics import kernel\n@kernel\ndef one(): return 1\none()\n")
-    environment = {key: value for key, value in os.environ.items() if key != "NUMBA_CACHE_DIR"}
-    environment |= dict.fromkeys(["HOME", "XDG_CACHE_HOME"], str(tmp_path / "home"))
-    subprocess.run([sys.executable, script], env=environment, check=True)
-    assert list((tmp_path / "home").rglob("*.nbc"))

@@ -41,7 +41,7 @@ def test_agrees_with_double_precision_in_relative_terms(case):
     eta = x @ draws.transpose(1, 2, 0)
     p = softmax(np.concatenate([np.zeros_like(eta[:1]), eta]), axis=0)
     predictor = Predictor(Multinomial(), draws)
-    assert predictor.compiled
+    assert predictor.family.is_softmax
     mean, sd = predictor.moments(x)
     np.testing.assert_allclose(predictor.probabilities(x), p, rtol=2e-5, atol=1e-300)
     np.testing.assert_allclose(mean, p.mean(axis=2), rtol=2e-5, atol=1e-300)
@@ -77,7 +77,7 @@ def test_huge_and_nearly_collinear_columns_lose_nothing():
 def test_another_link_goes_through_its_family():
     x, draws = problem(0, 2, 3, 200, 0.3)
     predictor = Predictor(Probit(), draws)
-    assert not predictor.compiled
+    assert not predictor.family.is_softmax
     np.testing.assert_allclose(predictor.moments(x)[0, 1], ndtr(x @ draws[:, 0].T).mean(axis=1))
 
 

@@ -1,10 +1,14 @@
 """Settings from a file, the environment, assignments and Python."""
 
+import tomllib
+from pathlib import Path
+
 import pytest
 
 import kinreg
 from kinreg import KinregError, Settings
 from kinreg.registry import create
+from kinreg.study.layers import merge
 
 FILE = """
 seed = 1
@@ -109,3 +113,9 @@ def test_an_unreadable_file_is_named(file, content, message):
     file.write_bytes(content)
     with pytest.raises(KinregError, match=rf"study\.toml.*{message}"):
         Settings.from_file(file)
+
+
+def test_settings_saved_at_format_version_1_open_whole():
+    saved = Path(__file__).parent / "version1" / "settings.toml"
+    now = Settings.from_file(saved).to_dict()
+    assert merge(now, tomllib.loads(saved.read_text("utf-8"))) == now

@@ -1,7 +1,6 @@
 """Making a table ready for a model that was trained on another."""
 
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -24,10 +23,7 @@ def align(
     not the model's is refused, unless `accept` holds "sfr_kind".
     """
     sample = convert(as_sample(data), conventions)
-    table = derive_flags(sample.table, conventions, needed)
-    with suppress(KinregError):  # Junk in a column that the model does not use is no obstacle.
-        table = derive_flags(table, conventions)
-    sample = replace(sample, table=table)
+    sample = replace(sample, table=derive_flags(sample.table, conventions, needed=needed))
     for name in needed:
         _require(sample, name, conventions)
     notes = _assumptions(sample, needed)

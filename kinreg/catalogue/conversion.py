@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from kinreg.catalogue.conventions import Conventions, Size
 from kinreg.catalogue.cosmology import kpc_per_arcsec
 from kinreg.catalogue.sample import Sample
 from kinreg.catalogue.values import measurements
+from kinreg.errors import KinregError
 from kinreg.tables import find_column
 
 ROUND_BELOW = 0.4
@@ -28,13 +30,21 @@ def has(table: pd.DataFrame, *names: str) -> bool:
 
 
 def derive_flags(
-    table: pd.DataFrame, conventions: Conventions, flags: Collection[str] = tuple(FLAG_SOURCES)
+    table: pd.DataFrame,
+    conventions: Conventions,
+    flags: Collection[str] = tuple(FLAG_SOURCES),
+    *,
+    needed: Collection[str] = (),
 ) -> pd.DataFrame:
-    """`table` with `round` and `quenched` (0, 1 or NaN), where absent and their sources are not."""
+    """`table` with `round` and `quenched` (0, 1 or NaN), where absent and their sources are not.
+
+    Junk in a flag's source is an error only if that flag is `needed`.
+    """
     table = table.copy(deep=False)
     for flag, sources in FLAG_SOURCES.items():
         if flag in flags and not has(table, flag) and has(table, *sources):
-            table[flag] = _flag(table, flag, conventions)
+            with nullcontext() if flag in needed else suppress(KinregError):
+                table[flag] = _flag(table, flag, conventions)
     return table
 
 

@@ -1,11 +1,10 @@
 """The steps that every survey's galaxies go through once they are read."""
 
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
-from kinreg.catalogue.conversion import FLAG_SOURCES, derive_flags, has
+from kinreg.catalogue.conversion import derive_flags, has
 from kinreg.catalogue.corrections import DEFAULT_SERSIC_N
 from kinreg.catalogue.sample import Sample
 from kinreg.catalogue.values import measurements
@@ -14,11 +13,7 @@ from kinreg.tables import find_column
 
 
 def add_flags(sample: Sample) -> Sample:
-    for flag in FLAG_SOURCES:
-        # Junk in a column is no obstacle until a study uses that column.
-        with suppress(KinregError):
-            sample = replace(sample, table=derive_flags(sample.table, sample.conventions, [flag]))
-    return sample
+    return replace(sample, table=derive_flags(sample.table, sample.conventions))
 
 
 def sersic_indices(sample: Sample) -> np.ndarray:

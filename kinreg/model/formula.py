@@ -54,7 +54,7 @@ def _identity(factor: FactorRequest, table: pd.DataFrame) -> object:
     """The same for two spellings of one column, which must not enter a model twice."""
     if factor.function is not None:
         return factor.label
-    return find_column(table, factor.column, required=False) or factor.column
+    return find_column(table, factor.column, required=False) or factor.column.lower()
 
 
 def _parse_formula(text: str) -> list[tuple[FactorRequest, ...]]:

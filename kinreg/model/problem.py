@@ -55,9 +55,10 @@ class Problem:
         with explained("model options"):
             specification = Specification(**options)
         whole = as_sample(data)
-        whole = replace(whole, table=derive_flags(whole.table, whole.conventions))
         requests = parse_predictors(as_names(predictors), whole.table)
         factors = [factor for term in requests.values() for factor in term]
+        inputs = [factor.column.lower() for factor in factors]
+        whole = replace(whole, table=derive_flags(whole.table, whole.conventions, needed=inputs))
         _refuse_reserved(factors, outcome)
         sample = _complete_rows(whole, outcome, factors)
         family, labels = specification.labelling(sample.table, outcome)

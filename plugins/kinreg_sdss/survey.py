@@ -40,7 +40,7 @@ class Sdss(Survey):
     columns: dict[str, ColumnSpec] = Field(default_factory=dict)
     """A column mapping, for columns that your query renamed."""
     sfr: exports.Sfr = "total"
-    """Which star-formation rate to use. Vaughan et al. used the fibre's."""
+    """Which star-formation rate to use. The paper used the fibre's."""
     radius: exports.Radius | None = None
     """Which half-light radius to use. By default the model's, if the table has it."""
     min_log_mass: float | None = Field(default=9.5, ge=0, le=14)

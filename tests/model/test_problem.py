@@ -99,6 +99,13 @@ def test_an_unclassified_table_is_told_to_classify(galaxies):
         build(galaxies.drop(columns="slow"))
 
 
+def test_junk_in_a_flags_source_matters_only_if_the_flag_is_used(galaxies):
+    table = galaxies.assign(ellipticity="unknown")
+    assert len(build(table, ["log_mass", "quenched"]).sample) == 400
+    with pytest.raises(kinreg.KinregError, match=r"ellipticity.*unknown"):
+        build(table, ["round"])
+
+
 def test_an_astropy_table_gives_the_same_design(galaxies):
     assert build(Table.from_pandas(galaxies)).design.digest() == build(galaxies).design.digest()
 

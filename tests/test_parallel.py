@@ -74,7 +74,8 @@ def test_a_search_outlives_a_killed_worker(galaxies, client, tmp_path):
     remote = kinreg.search(galaxies, predictors=THREE, backend=mortal, client=client).table
     local = kinreg.search(galaxies, predictors=THREE, backend=backend()).table
     assert (tmp_path / "killed").exists()
-    assert len(set(remote["pid"]) - set(local["pid"])) >= 2
+    # How many workers return results depends on how soon the dead one is replaced.
+    assert set(remote["pid"]).isdisjoint({os.getpid(), *local["pid"]})
     pd.testing.assert_frame_equal(remote.drop(columns="pid"), local.drop(columns="pid"))
 
 

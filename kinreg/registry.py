@@ -9,8 +9,8 @@ from typing import Any, TypeAlias, TypeVar
 import pluggy
 
 from kinreg.errors import KinregError, suggest
+from kinreg.interfaces.logistic import Logistic
 from kinreg.interfaces.plugin import Plugin
-from kinreg.model.logistic import Logistic
 
 hookspec = pluggy.HookspecMarker("kinreg")
 hookimpl = pluggy.HookimplMarker("kinreg")

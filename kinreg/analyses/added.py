@@ -20,9 +20,9 @@ from kinreg.interfaces.backend import Backend
 from kinreg.interfaces.scorer import Scorer
 from kinreg.model.fit import Fit
 from kinreg.model.fitting import backend_for, checked_seed
-from kinreg.model.problem import Problem, as_names
 from kinreg.parallel import map_in_order, on_cluster
 from kinreg.registry import Choice
+from kinreg.regression.problem import Problem, as_names
 from kinreg.selection.ranking import formula
 from kinreg.tables import find_column
 

@@ -12,12 +12,12 @@ from kinreg.analyses.refitting import counted
 from kinreg.analyses.switch import AnalysisOptions
 from kinreg.display import Readable
 from kinreg.errors import KinregError
-from kinreg.model.card import Card
+from kinreg.interfaces.posterior import Posterior
 from kinreg.model.fit import Fit
 from kinreg.model.model import Model
-from kinreg.model.posterior import Posterior
 from kinreg.parallel import map_tasks, on_cluster
 from kinreg.progress import progress_bar
+from kinreg.regression.card import Card
 from kinreg.selection.ranking import Search, formula
 from kinreg.selection.subsets import Subset
 

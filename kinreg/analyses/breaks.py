@@ -9,7 +9,7 @@ import numpy as np
 from kinreg import numerics
 from kinreg.analyses.refitting import draw_classes
 from kinreg.errors import KinregError
-from kinreg.model.design import Design
+from kinreg.interfaces.design import Design
 from kinreg.parallel import map_tasks
 from kinreg.progress import progress_bar
 

@@ -26,9 +26,9 @@ from kinreg.interfaces.backend import Backend
 from kinreg.interfaces.scorer import Score, Scorer
 from kinreg.model.fit import Fit
 from kinreg.model.fitting import backend_for, checked_seed, fit_problem
-from kinreg.model.problem import Problem, as_names
 from kinreg.parallel import map_in_order, on_cluster
 from kinreg.registry import Choice
+from kinreg.regression.problem import Problem, as_names
 from kinreg.selection.ranking import formula
 
 _MIXED = (np.arange(10) + 0.5) / 10  # the break's quantiles that the broken line's curve averages

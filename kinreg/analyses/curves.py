@@ -8,10 +8,10 @@ import pandas as pd
 
 from kinreg.analyses.evidence import ALPHA
 from kinreg.catalogue import measurements
-from kinreg.model.factors import categories
 from kinreg.model.fit import Fit
-from kinreg.model.problem import Problem
-from kinreg.model.terms import design_matrix
+from kinreg.regression.factors import categories
+from kinreg.regression.problem import Problem
+from kinreg.regression.terms import design_matrix
 
 _POINTS = 61
 

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from kinreg.interfaces.backend import Backend
+from kinreg.interfaces.posterior import Posterior
 from kinreg.interfaces.scorer import Score, Scorer, standard_error
 from kinreg.model.fit import Fit
-from kinreg.model.posterior import Posterior
 from kinreg.selection.exhaustive import choose_scorers
 
 ALPHA = 0.05

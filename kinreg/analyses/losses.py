@@ -14,10 +14,10 @@ from kinreg.analyses.switch import AnalysisOptions
 from kinreg.catalogue import STANDARD, Sample, as_sample, derive_flags, measurements
 from kinreg.display import Readable
 from kinreg.errors import KinregError, suggest
-from kinreg.model.factors import categories
-from kinreg.model.labels import MAX_CLASSES, has_label
 from kinreg.model.model import Model
-from kinreg.model.problem import Problem, as_names
+from kinreg.regression.factors import categories
+from kinreg.regression.labels import MAX_CLASSES, has_label
+from kinreg.regression.problem import Problem, as_names
 from kinreg.tables import find_column
 
 NOTABLE_DIFFERENCE = 0.25

@@ -16,9 +16,9 @@ from kinreg.display import Readable
 from kinreg.errors import KinregError
 from kinreg.interfaces.scorer import standard_error
 from kinreg.model.fit import Fit
-from kinreg.model.folds import stratified_folds
 from kinreg.parallel import map_in_order, on_cluster
 from kinreg.progress import progress_bar
+from kinreg.regression.folds import stratified_folds
 from kinreg.selection.exhaustive import search, search_subsets
 from kinreg.selection.ranking import Search, formula
 from kinreg.selection.subsets import Subset
@@ -168,7 +168,7 @@ def _search_rows(found: Search, subsets: Sequence[Subset], training: np.ndarray)
     # Centres and knots stay those of all galaxies: they do not depend on any label.
     problem = found.problem
     sample = problem.sample.keep(training, "in a training fold")
-    problem = replace(problem, sample=sample, design=problem.design.with_rows(training))
+    problem = replace(problem, sample=sample, design=problem.design.take(training))
     return search_subsets(problem, subsets, found.scorers[:1], found.backend, found.seed)
 
 

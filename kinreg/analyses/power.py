@@ -16,10 +16,10 @@ import pandas as pd
 from kinreg.analyses.evidence import ALPHA, interval
 from kinreg.analyses.refitting import draw_classes
 from kinreg.interfaces.backend import Backend
-from kinreg.model.design import Design
+from kinreg.interfaces.design import Design
 from kinreg.model.fit import Fit
 from kinreg.model.fitting import MAX_SEED
-from kinreg.model.held_out import sample_posterior
+from kinreg.numerics.refitting import sample_posterior
 from kinreg.parallel import map_tasks
 from kinreg.progress import progress_bar
 

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from kinreg.catalogue import Sample
-from kinreg.model.design import Design
-from kinreg.model.formula import parse_predictors
-from kinreg.model.problem import Problem
+from kinreg.interfaces.design import Design
+from kinreg.regression.formula import parse_predictors
+from kinreg.regression.problem import Problem
 
 
 @contextmanager

@@ -16,10 +16,10 @@ from kinreg.analyses.variants import (
     variant_name,
 )
 from kinreg.catalogue import Sample
-from kinreg.catalogue.classification import outcome_column
+from kinreg.classification.classifying import outcome_column
 from kinreg.errors import KinregError
 from kinreg.model.fit import Fit
-from kinreg.model.problem import Problem
+from kinreg.regression.problem import Problem
 from kinreg.selection.exhaustive import search_subsets
 from kinreg.selection.ranking import Search, formula
 from kinreg.selection.subsets import Subset

@@ -19,8 +19,8 @@ from kinreg.analyses.variants import (
     variant_name,
 )
 from kinreg.catalogue import Join, Sample
-from kinreg.catalogue.classification import outcome_column
 from kinreg.catalogue.conversion import has
+from kinreg.classification.classifying import outcome_column
 from kinreg.display import Readable
 from kinreg.errors import KinregError
 from kinreg.interfaces.backend import Backend
@@ -28,11 +28,11 @@ from kinreg.interfaces.boundary import Boundary
 from kinreg.interfaces.scorer import Scorer
 from kinreg.interfaces.survey import Survey
 from kinreg.model.fitting import backend_for
-from kinreg.model.problem import Problem, as_names
 from kinreg.options import explained
 from kinreg.parallel import on_cluster
 from kinreg.progress import progress_bar
 from kinreg.registry import Choice, create
+from kinreg.regression.problem import Problem, as_names
 from kinreg.selection.exhaustive import search_subsets
 from kinreg.selection.subsets import list_subsets
 

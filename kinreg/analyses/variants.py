@@ -10,7 +10,7 @@ from pydantic import InstanceOf, PositiveFloat
 
 from kinreg.analyses.switch import AnalysisOptions
 from kinreg.catalogue import Correction, Join, Sample
-from kinreg.catalogue.classification import classify_sample
+from kinreg.classification.classifying import classify_sample
 from kinreg.errors import KinregError
 from kinreg.interfaces.boundary import Boundary
 from kinreg.interfaces.survey import Survey

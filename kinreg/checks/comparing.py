@@ -27,7 +27,7 @@ from kinreg.tables import find_column
 
 if TYPE_CHECKING:
     from kinreg.model.fit import Fit
-    from kinreg.model.model import Model
+    from kinreg.regression.trained import Trained
 
 _POINTS = {"min": 0, "q16": 16, "q50": 50, "q84": 84, "max": 100}
 _PREDICTED_COLUMNS = ("predicted", "predicted_sd", *(f"simulated_{n}" for n in _POINTS), "p_value")
@@ -50,7 +50,7 @@ def check(fit: Fit, by: By, bins: Bins, seed: int) -> Check:
 
 
 def validate(
-    model: Model,
+    model: Trained,
     target: Target,
     outcome: str | None,
     accept: Collection[str],

@@ -8,9 +8,9 @@ import pandas as pd
 
 from kinreg.catalogue import as_sample
 from kinreg.errors import KinregError
-from kinreg.model.labels import Labels, has_label
 from kinreg.prediction.bins import BIN_COLUMNS, Bins, By, Grouping
 from kinreg.prediction.estimate import SLOW_AND_FAST, reported
+from kinreg.regression.labels import Labels, has_label
 
 OBSERVED_COLUMNS = ("class", "count", "observed", "observed_q16", "observed_q84")
 

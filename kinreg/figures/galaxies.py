@@ -10,8 +10,8 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from kinreg.catalogue.classification import lambda_column
 from kinreg.checks import binned_fractions
+from kinreg.classification.classifying import lambda_column
 from kinreg.errors import KinregError
 from kinreg.figures import style
 from kinreg.figures.agreement import observed_points

@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from kinreg.catalogue import STANDARD, Sample, as_sample, measurements
-from kinreg.catalogue.classification import outcome_column
 from kinreg.catalogue.conversion import has
+from kinreg.classification.classifying import outcome_column
 from kinreg.figures import style
-from kinreg.model.labels import Labels, has_label
-from kinreg.model.problem import Problem
-from kinreg.model.specification import Specification
+from kinreg.regression.labels import Labels, has_label
+from kinreg.regression.problem import Problem
+from kinreg.regression.specification import Specification
 
 if TYPE_CHECKING:
     from kinreg.figures.canvas import Canvas

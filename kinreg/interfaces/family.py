@@ -1,17 +1,53 @@
-"""Family: how linear predictors become class probabilities."""
+"""Family: how linear predictors become a distribution over the outcome."""
 
 from abc import abstractmethod
-from typing import Any, ClassVar
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
+from kinreg.errors import KinregError
 from kinreg.interfaces.plugin import Plugin
 
 
+@dataclass(frozen=True)
+class Parameter:
+    """One of a family's parameters besides the coefficients, such as a precision."""
+
+    name: str
+    constraint: Literal["real", "positive", "increasing"] = "real"
+    """Values that are "increasing" are positive too, and each exceeds the one before."""
+    prior_mean: float = 0.0
+    prior_scale: float = 1.0
+    """The normal prior of each free value: the value itself, its log, or the log of its step."""
+    size: int = 1
+
+    def constrain(self, free: np.ndarray) -> np.ndarray:
+        """The values (..., size) that these free ones stand for."""
+        if self.constraint == "real":
+            return free
+        return np.exp(free) if self.constraint == "positive" else np.exp(free).cumsum(axis=-1)
+
+    def unconstrain(self, values: np.ndarray) -> np.ndarray:
+        if self.constraint == "real":
+            return values
+        return np.log(values if self.constraint == "positive" else np.diff(values, prepend=0))
+
+
 class Family(Plugin):
-    """A likelihood, with one linear predictor for each class but the reference."""
+    """A likelihood. One for classes needs only `log_probabilities`.
+
+    In every method `eta` holds the linear predictors, as (linear predictors, ...), and the
+    keywords are the family's `parameters` by name, each as (size, ...) and ready to broadcast
+    against a row of `eta`.
+    """
 
     kind = "family"
+    outcome: ClassVar[Literal["binary", "classes", "continuous"]] = "classes"
+    """What it fits: "binary" takes `positive=`, and "classes" takes `classes=`."""
+    scale: ClassVar[str] = "linear predictor"
+    """The words for what a coefficient changes, such as "log odds"."""
     intercept_mean: ClassVar[float] = 0.0
     """Default centre of the prior on each intercept."""
     is_softmax: ClassVar[bool] = False
@@ -22,6 +58,54 @@ class Family(Plugin):
         # Never inherited: a subclass may change the link, and the kernels would not notice.
         cls.is_softmax = vars(cls).get("is_softmax", False)
 
-    @abstractmethod
+    def linear_predictors(self, classes: Sequence[str]) -> int:
+        """How many rows of coefficients there are: by default one a class, less the reference."""
+        return max(len(classes) - 1, 1)
+
+    def parameters(self, classes: Sequence[str]) -> tuple[Parameter, ...]:
+        """What is fitted besides the coefficients."""
+        return ()
+
+    def keywords(
+        self, classes: Sequence[str], parameters: Mapping[str, np.ndarray]
+    ) -> dict[str, np.ndarray]:
+        """Its own among a model's parameters (draws, size), for `eta` of (..., rows, draws)."""
+        return {p.name: parameters[p.name].T[:, None, :] for p in self.parameters(classes)}
+
     def log_probabilities(self, eta: np.ndarray) -> np.ndarray:
-        """Log probabilities (classes, ...) from linear predictors (classes - 1, ...)."""
+        """Log probabilities (classes, ...). A family with parameters takes them as keywords."""
+        raise KinregError(f"The {self.name} family gives no probability of a class.")
+
+    def log_likelihood(self, y: np.ndarray, eta: np.ndarray, **parameters: Any) -> np.ndarray:
+        """The log probability or density of the outcomes `y`, which broadcast against `eta[0]`."""
+        log_p = self.log_probabilities(eta, **parameters)
+        return np.take_along_axis(log_p, np.broadcast_to(y, log_p.shape[1:])[None], axis=0)[0]
+
+    def simulate(self, eta: np.ndarray, rng: np.random.Generator, **parameters: Any) -> np.ndarray:
+        """One random outcome for each element of `eta[0]`."""
+        below = np.exp(self.log_probabilities(eta, **parameters)).cumsum(axis=0)[:-1]
+        return (rng.random(below.shape[1:]) >= below).sum(axis=0)
+
+
+class ContinuousFamily(Family):
+    """A likelihood for a measurement. It has one linear predictor, and no classes."""
+
+    outcome = "continuous"
+    support: ClassVar[tuple[float, float]] = (-np.inf, np.inf)
+    """The open interval in which outcomes lie."""
+
+    @abstractmethod
+    def log_likelihood(self, y: np.ndarray, eta: np.ndarray, **parameters: Any) -> np.ndarray:
+        """The log density of the outcomes `y`, which broadcast against `eta[0]`."""
+
+    @abstractmethod
+    def simulate(self, eta: np.ndarray, rng: np.random.Generator, **parameters: Any) -> np.ndarray:
+        """One random outcome for each element of `eta[0]`."""
+
+    @abstractmethod
+    def mean(self, eta: np.ndarray, **parameters: Any) -> np.ndarray:
+        """The expected outcome."""
+
+    @abstractmethod
+    def cdf(self, y: np.ndarray, eta: np.ndarray, **parameters: Any) -> np.ndarray:
+        """The probability of an outcome no greater than `y`."""

@@ -15,8 +15,8 @@ import numpy as np
 from kinreg.errors import KinregError
 
 if TYPE_CHECKING:
-    from kinreg.model.design import Design
-    from kinreg.model.model import Model
+    from kinreg.interfaces.design import Design
+    from kinreg.regression.trained import Trained
 
 MAX_LOG_LIKELIHOODS = 500_000_000
 """The most galaxies × draws that `to_arviz` will hold: 4 GB."""
@@ -59,7 +59,7 @@ def convergence(draws: np.ndarray) -> dict[str, np.ndarray]:
         }
 
 
-def to_arviz(fit: Model, *, log_likelihood: bool = True) -> Any:
+def to_arviz(fit: Trained, *, log_likelihood: bool = True) -> Any:
     """The fit as ArviZ takes it: a DataTree or, where ArviZ 0 is installed, an InferenceData.
 
     The posterior's one variable is `beta`, along `term` and, for several classes, `class`. The
@@ -109,7 +109,7 @@ def _log_likelihood(design: Design, draws: np.ndarray) -> np.ndarray:
     values = np.empty((len(flat), galaxies))
     for start in range(0, galaxies, 256):
         rows = slice(start, start + 256)
-        block = design.log_likelihood(flat, rows)
+        block = design.take(rows).log_likelihood(flat)
         block[np.ptp(block, axis=1) < 1e3 * _RIPPLE] -= ripple
         values[:, rows] = block.T
     return values.reshape(chains, length, galaxies)

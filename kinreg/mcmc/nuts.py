@@ -12,10 +12,10 @@ from pydantic import Field
 
 from kinreg.errors import KinregError
 from kinreg.interfaces.backend import Backend
+from kinreg.interfaces.design import Design
+from kinreg.interfaces.posterior import Posterior
 from kinreg.mcmc.arviz_adapter import convergence
 from kinreg.mcmc.whitening import Whitening
-from kinreg.model.design import Design
-from kinreg.model.posterior import Posterior
 
 # The limits that Vehtari et al. (2021) recommend for four chains.
 MAX_R_HAT = 1.01

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kinreg.model.design import Design
+from kinreg.interfaces.design import Design
 
 
 @dataclass(frozen=True, eq=False)

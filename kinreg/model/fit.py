@@ -14,14 +14,14 @@ import pandas as pd
 from kinreg import numerics
 from kinreg.errors import KinregError
 from kinreg.interfaces.backend import Backend
+from kinreg.interfaces.design import Design
+from kinreg.interfaces.posterior import Loo, Posterior
 from kinreg.interfaces.scorer import Score, Scorer
-from kinreg.model.card import Card
-from kinreg.model.design import Design
-from kinreg.model.held_out import held_out, refit_unreliable, sample_posterior
 from kinreg.model.model import Model
-from kinreg.model.posterior import Loo, Posterior
-from kinreg.model.problem import Problem
+from kinreg.numerics.refitting import held_out, refit_unreliable, sample_posterior
 from kinreg.registry import Choice, create
+from kinreg.regression.card import Card
+from kinreg.regression.problem import Problem
 from kinreg.tables import refuse_overwrite
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ from typing import Any
 from kinreg.errors import KinregError
 from kinreg.interfaces.backend import Backend
 from kinreg.model.fit import Fit
-from kinreg.model.problem import Problem
 from kinreg.registry import Choice, create
+from kinreg.regression.problem import Problem
 
 MAX_SEED = 2**32 - 1
 
@@ -37,12 +37,11 @@ def fit_problem(problem: Problem, backend: Choice[Backend], seed: int) -> Fit:
 
 
 def backend_for(problem: Problem, choice: Choice[Backend]) -> Backend:
-    """The backend chosen, refused if it cannot fit this problem's family."""
-    backend, family = create(Backend, choice), problem.design.family.name
-    if family not in backend.families:
+    """The backend chosen, refused if it cannot fit this problem."""
+    backend = create(Backend, choice)
+    if refusal := backend.refusal(problem.design):
         raise KinregError(
-            f"The backend {backend.name!r} fits only {', '.join(backend.families)} models, "
-            f'not {family}. Use another backend, such as "native".'
+            f'The backend {backend.name!r} {refusal}. Use another backend, such as "native".'
         )
     return backend
 

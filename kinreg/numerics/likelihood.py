@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kinreg.errors import KinregError
-from kinreg.model.design import Design
+from kinreg.interfaces.design import Design
 from kinreg.numerics.compilation import read_only
 from kinreg.numerics.newton import climb, orthonormalise
 

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from kinreg.cores import map_threads
-from kinreg.model.design import Design
-from kinreg.model.posterior import Loo
+from kinreg.interfaces.design import Design
+from kinreg.interfaces.posterior import Loo
 from kinreg.numerics.compilation import kernel, read_only
 from kinreg.numerics.exponential import precise_exp
 from kinreg.numerics.pareto import pareto_smooth
@@ -48,7 +48,7 @@ def loo_probabilities(design: Design, draws: np.ndarray) -> np.ndarray:
     """Each galaxy's class probabilities (galaxies, classes) under the fit without it."""
 
     def of(galaxies: np.ndarray) -> np.ndarray:
-        part = design.with_rows(galaxies)
+        part = design.take(galaxies)
         result = np.empty((len(galaxies), len(design.classes)))
         for rows, probabilities in _probabilities(part, draws):
             _, weights, _ = _weigh(part.y[rows], probabilities, 1.0)
@@ -81,7 +81,7 @@ def _probabilities(design: Design, draws: np.ndarray) -> Iterator[tuple[slice, n
             probabilities = np.empty((len(design.classes), len(x), len(draws)))
             _softmax(x, coefficients, probabilities)
         else:
-            probabilities = np.exp(np.maximum(design.log_probabilities(draws, rows), -300))
+            probabilities = np.exp(np.maximum(design.take(rows).log_probabilities(draws), -300))
         yield rows, probabilities
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,9 +15,7 @@ from kinreg.prediction.estimate import Estimate, reported
 from kinreg.prediction.probability import beside_input, predict, predictor_of
 from kinreg.prediction.simulation import Simulation
 from kinreg.prediction.target import Target, Transfer
-
-if TYPE_CHECKING:
-    from kinreg.model.model import Model
+from kinreg.regression.trained import Trained
 
 _SHOWN = 10
 
@@ -63,7 +61,7 @@ class Candidates(Transfer, Readable):
 
 
 def candidates(
-    model: Model, target: Target, n: int, of: str | None, extrapolate: bool, seed: int
+    model: Trained, target: Target, n: int, of: str | None, extrapolate: bool, seed: int
 ) -> Candidates:
     model.require_intervals()
     target.require_complete(model)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
@@ -11,9 +11,7 @@ from kinreg.errors import KinregError
 from kinreg.prediction.estimate import Estimate, reported
 from kinreg.prediction.probability import probability_draws
 from kinreg.prediction.target import Target
-
-if TYPE_CHECKING:
-    from kinreg.model.model import Model
+from kinreg.regression.trained import Trained
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -54,7 +52,7 @@ class Contrast(Estimate):
         ]
 
 
-def contrast(model: Model, first: Target, second: Target) -> Contrast:
+def contrast(model: Trained, first: Target, second: Target) -> Contrast:
     pair = {"first": first, "second": second}
     for name, target in pair.items():
         if len(target.x) != 1:

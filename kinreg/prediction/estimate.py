@@ -11,7 +11,7 @@ import pandas as pd
 
 from kinreg.display import Readable
 from kinreg.errors import KinregError
-from kinreg.model.summary import PERCENTILES
+from kinreg.regression.summary import PERCENTILES
 
 SLOW_AND_FAST = ("fast", "slow")
 

@@ -16,10 +16,10 @@ import pandas as pd
 from kinreg.catalogue import Declared
 from kinreg.display import Readable
 from kinreg.errors import KinregError
-from kinreg.model.model import Model
 from kinreg.parallel import map_in_order, on_cluster
 from kinreg.prediction.probability import beside_input, predict
 from kinreg.prediction.target import Target, Transfer
+from kinreg.regression.trained import Trained
 from kinreg.tables import find_column, read_chunks, refuse_overwrite, write_chunks
 
 File = str | os.PathLike[str]
@@ -51,7 +51,7 @@ class Predicted(Transfer, Readable):
 
 
 def predict_file(
-    model: Model,
+    model: Trained,
     source: File,
     out: File | IO[bytes],
     *,
@@ -92,7 +92,7 @@ def predict_file(
 
 
 def predict_files(
-    model: Model,
+    model: Trained,
     sources: Sequence[File],
     out_dir: File,
     client: Any = None,
@@ -118,7 +118,7 @@ def predict_files(
             refuse_overwrite(folder / name, protected)
 
     # A Fit would take its training galaxies to every worker.
-    work = partial(_attempt, Model(model.card, model.posterior), options)
+    work = partial(_attempt, Trained(model.card, model.posterior), options)
     jobs = [(path, folder / name) for path, name in zip(inputs, names, strict=True)]
     with on_cluster(client):
         results = map_in_order(work, jobs, thread_safe=True)
@@ -130,7 +130,7 @@ def predict_files(
     return [result for result in results if isinstance(result, Predicted)]
 
 
-def _attempt(model: Model, options: dict[str, Any], job: tuple[Path, Path]) -> Predicted | str:
+def _attempt(model: Trained, options: dict[str, Any], job: tuple[Path, Path]) -> Predicted | str:
     try:
         return predict_file(model, *job, **options)
     except KinregError as error:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,15 +11,13 @@ import pandas as pd
 from kinreg.catalogue import measurements
 from kinreg.display import Readable
 from kinreg.errors import KinregError
-from kinreg.model.summary import PERCENTILES
 from kinreg.prediction.bins import BIN_COLUMNS, Bins, By, Grouping, describe_unbinned
 from kinreg.prediction.estimate import Estimate
 from kinreg.prediction.probability import predictor_of
 from kinreg.prediction.simulation import Simulation
 from kinreg.prediction.target import Target, Transfer, count_note
-
-if TYPE_CHECKING:
-    from kinreg.model.model import Model
+from kinreg.regression.summary import PERCENTILES
+from kinreg.regression.trained import Trained
 
 KINDS = ("expected", "realised", "population")
 _GROUP_COLUMNS = (
@@ -91,7 +89,9 @@ class Fraction(Transfer, Readable):
         ]
 
 
-def fraction(model: Model, target: Target, weights: Any, by: By, bins: Bins, seed: int) -> Fraction:
+def fraction(
+    model: Trained, target: Target, weights: Any, by: By, bins: Bins, seed: int
+) -> Fraction:
     model.require_intervals()
     target.require_complete(model)
     name, values = _weights(target.sample.table, weights)

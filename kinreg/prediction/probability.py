@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
@@ -11,18 +9,16 @@ from kinreg.errors import KinregError
 from kinreg.prediction.estimate import reported
 from kinreg.prediction.predictor import Predictor
 from kinreg.prediction.target import Target
-
-if TYPE_CHECKING:
-    from kinreg.model.model import Model
+from kinreg.regression.trained import Trained
 
 MAX_CELLS = 250_000_000
 
 
-def predictor_of(model: Model) -> Predictor:
+def predictor_of(model: Trained) -> Predictor:
     return Predictor(model.family, model.posterior.flat)
 
 
-def predict(model: Model, target: Target) -> pd.DataFrame:
+def predict(model: Trained, target: Target) -> pd.DataFrame:
     """A row for each of the target's: the mean and sd of each probability over the draws."""
     moments = np.full((2, len(model.classes), len(target.x)), np.nan)
     moments[:, :, target.complete] = predictor_of(model).moments(target.x[target.complete])
@@ -37,7 +33,7 @@ def predict(model: Model, target: Target) -> pd.DataFrame:
     return result
 
 
-def probability_draws(model: Model, target: Target) -> np.ndarray:
+def probability_draws(model: Trained, target: Target) -> np.ndarray:
     """(classes, galaxies, draws), with NaN for a galaxy that lacks an input."""
     model.require_intervals()
     predictor = predictor_of(model)

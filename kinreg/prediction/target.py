@@ -4,19 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Collection, Hashable
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from kinreg.catalogue import Declared, Sample, align, as_sample, measurements
 from kinreg.errors import KinregError
-from kinreg.model.terms import design_matrix
 from kinreg.options import explained
+from kinreg.regression.terms import design_matrix
+from kinreg.regression.trained import Trained
 from kinreg.tables import find_column
-
-if TYPE_CHECKING:
-    from kinreg.model.model import Model
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -64,7 +62,7 @@ class Target:
     simulated: bool
 
     @classmethod
-    def of(cls, model: Model, data: Any, accept: Collection[str], **described: Any) -> Target:
+    def of(cls, model: Trained, data: Any, accept: Collection[str], **described: Any) -> Target:
         """`described` are the fields of Declared, where None leaves one out."""
         with explained("the table's description"):
             declared = Declared(**{k: v for k, v in described.items() if v is not None})
@@ -101,13 +99,13 @@ class Target:
             )
         )
 
-    def inputs(self, model: Model) -> pd.DataFrame:
+    def inputs(self, model: Trained) -> pd.DataFrame:
         """The columns that the model reads."""
         table = self.sample.table
         columns = {name: table[find_column(table, name)].array for name in model.inputs}
         return pd.DataFrame(columns, table.index)
 
-    def require_complete(self, model: Model) -> None:
+    def require_complete(self, model: Trained) -> None:
         """Refuse a table in which no galaxy can be predicted."""
         if not len(self.x):
             raise KinregError("The table has no rows.")
@@ -117,7 +115,7 @@ class Target:
                 f"({self.describe_gaps(model)}). Check the column mapping and the units."
             )
 
-    def describe_gaps(self, model: Model) -> str:
+    def describe_gaps(self, model: Trained) -> str:
         """How many rows lack each input."""
         gaps = {
             factor.column: np.isnan(factor.evaluate(self.sample.table)).any(axis=1).sum()

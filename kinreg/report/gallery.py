@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from kinreg import figures
-from kinreg.catalogue.classification import lambda_column
 from kinreg.catalogue.conversion import has
+from kinreg.classification.classifying import lambda_column
 from kinreg.cores import available_cores, limit_cores
 from kinreg.figures import style
 from kinreg.figures.points import Galaxies, continuous_inputs

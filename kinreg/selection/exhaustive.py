@@ -15,11 +15,11 @@ from kinreg.interfaces.backend import Backend
 from kinreg.interfaces.scorer import Scorer, standard_error
 from kinreg.model.fit import Fit, require_served
 from kinreg.model.fitting import backend_for, checked_seed
-from kinreg.model.problem import Problem, as_names
 from kinreg.parallel import map_tasks, on_cluster, worker_count
 from kinreg.progress import progress_bar
 from kinreg.provenance import versions
 from kinreg.registry import Choice, create
+from kinreg.regression.problem import Problem, as_names
 from kinreg.selection.ledger import Entry, Ledger, open_ledger
 from kinreg.selection.ranking import Search
 from kinreg.selection.subsets import Subset, list_subsets

@@ -12,8 +12,8 @@ from kinreg.catalogue import Sample, as_sample
 from kinreg.display import Readable
 from kinreg.errors import KinregError
 from kinreg.model.fitting import checked_seed
-from kinreg.model.folds import stratified_folds
-from kinreg.model.problem import Problem
+from kinreg.regression.folds import stratified_folds
+from kinreg.regression.problem import Problem
 from kinreg.selection.lasso_path import cross_validate, default_lambdas, solve_path, useful_length
 
 _FOLD = "kinreg fold"

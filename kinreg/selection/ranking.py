@@ -13,7 +13,7 @@ from kinreg.interfaces.backend import Backend
 from kinreg.interfaces.scorer import Scorer
 from kinreg.model.fit import Fit
 from kinreg.model.fitting import fit_problem
-from kinreg.model.problem import Problem
+from kinreg.regression.problem import Problem
 from kinreg.selection.comparison import compare, is_tie
 from kinreg.selection.subsets import Subset
 

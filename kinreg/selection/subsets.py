@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from numbers import Integral
 
 from kinreg.errors import KinregError
-from kinreg.model.terms import Term
+from kinreg.regression.terms import Term
 
 MAX_SUBSETS = 2**18
 

@@ -9,13 +9,13 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import ConfigDict, PositiveInt, model_validator
 
-from kinreg.model.card import Card
-from kinreg.model.factors import Spline
-from kinreg.model.labels import MAX_CLASSES
+from kinreg.interfaces.posterior import Posterior
 from kinreg.model.model import Model
-from kinreg.model.posterior import Posterior
-from kinreg.model.terms import MAX_COLUMNS, Term, design_columns
 from kinreg.options import Options
+from kinreg.regression.card import Card
+from kinreg.regression.factors import Spline
+from kinreg.regression.labels import MAX_CLASSES
+from kinreg.regression.terms import MAX_COLUMNS, Term, design_columns
 
 MAX_NUMBERS = 2**27
 

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from kinreg.catalogue import Sample
-from kinreg.catalogue.classification import classify_sample, outcome_column
+from kinreg.classification.classifying import classify_sample, outcome_column
 from kinreg.cores import limit_cores
 from kinreg.errors import KinregError
 from kinreg.model.fitting import fit_problem
-from kinreg.model.problem import Problem
 from kinreg.parallel import on_cluster
 from kinreg.provenance import checksums
+from kinreg.regression.problem import Problem
 from kinreg.selection.exhaustive import choose_scorers, search_subsets
 from kinreg.selection.ranking import Search, formula
 from kinreg.selection.subsets import Subset, list_subsets

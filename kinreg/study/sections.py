@@ -11,9 +11,9 @@ from kinreg.interfaces.boundary import Boundary
 from kinreg.interfaces.plugin import Plugin
 from kinreg.interfaces.scorer import Scorer
 from kinreg.interfaces.survey import Survey
-from kinreg.model.specification import Specification
 from kinreg.options import Options
 from kinreg.registry import create
+from kinreg.regression.specification import Specification
 
 
 def _written(plugin: Plugin) -> dict[str, Any]:

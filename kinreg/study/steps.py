@@ -9,8 +9,8 @@ from typing import Any
 from kinreg import analyses
 from kinreg.analyses.refitting import quietly
 from kinreg.checks import Check, Validation
-from kinreg.model.problem import Problem
 from kinreg.prediction import Fraction
+from kinreg.regression.problem import Problem
 from kinreg.selection.penalised import Lasso, lasso_problem
 from kinreg.selection.ranking import Search
 from kinreg.study import targets

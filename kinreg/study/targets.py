@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from kinreg.catalogue import Join, Sample
-from kinreg.catalogue.classification import classify_sample, outcome_column
 from kinreg.checks import Validation
+from kinreg.classification.classifying import classify_sample, outcome_column
 from kinreg.errors import KinregError
 from kinreg.interfaces.survey import Survey
 from kinreg.model.fit import Fit

@@ -7,9 +7,9 @@ import numpy as np
 
 from kinreg.cores import limit_cores
 from kinreg.interfaces.backend import Backend
+from kinreg.interfaces.design import Design
 from kinreg.interfaces.family import Family
-from kinreg.model.design import Design
-from kinreg.model.posterior import Posterior
+from kinreg.interfaces.posterior import Posterior
 from kinreg.registry import create
 from kinreg.testing.problems import normal_approximation, simulated_design
 from kinreg.testing.requirement import require

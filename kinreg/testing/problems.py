@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from kinreg.interfaces.design import Design
 from kinreg.interfaces.family import Family
-from kinreg.model.design import Design
 
 
 def simulated_design(family: Family, galaxies: int = 600) -> Design:

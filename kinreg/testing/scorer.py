@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 import kinreg
+from kinreg.interfaces.logistic import Logistic
 from kinreg.interfaces.scorer import Score, Scorer
-from kinreg.model.logistic import Logistic
 from kinreg.testing.problems import simulated_design
 from kinreg.testing.requirement import must_work, require
 

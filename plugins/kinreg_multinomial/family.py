@@ -9,6 +9,7 @@ class Multinomial(Family):
     """Softmax against the first class, with a prior that expects no class to be rare."""
 
     name = "multinomial"
+    scale = "log odds"
     is_softmax = True
     intercept_mean = 0.0
 

@@ -27,13 +27,13 @@ def refit(
 
     def without(turn: int) -> tuple[float, float]:
         row, own_seed = rows[turn], seed + 1 + turn  # so that the errors are independent
-        surface = Surface(design.with_rows(np.arange(len(design.y)) != row))
+        surface = Surface(design.take(np.arange(len(design.y)) != row))
         proposal = Proposal(surface)
         for sample in improving_samples(
             surface, proposal, FEWEST_POINTS, own_seed, with_sums=False
         ):
             coefficients = surface.coefficients(sample.points)
-            log_p = design.log_likelihood(coefficients, slice(row, row + 1))[0]
+            log_p = design.take(slice(row, row + 1)).log_likelihood(coefficients)[0]
             restored = replace(sample, log_weights=sample.log_weights + log_p)
             if restored.ess > _OVERLAP * sample.ess:
                 value, error = sample.log_mean(log_p)

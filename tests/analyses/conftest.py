@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import kinreg
-from kinreg.catalogue.classification import classify_sample
+from kinreg.classification.classifying import classify_sample
 
 
 @pytest.fixture(scope="session")

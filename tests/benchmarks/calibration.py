@@ -14,7 +14,7 @@ import pandas as pd
 from scipy.stats import kstest
 
 from kinreg import Backend, Design, map_threads
-from kinreg.model.logistic import Logistic
+from kinreg.interfaces.logistic import Logistic
 from kinreg.numerics import maximise_likelihood
 from kinreg_multinomial import Multinomial
 from kinreg_native import Native

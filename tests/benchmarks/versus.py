@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 import kinreg
-from kinreg.model.problem import Problem
-from kinreg.model.terms import design_matrix
+from kinreg.regression.problem import Problem
+from kinreg.regression.terms import design_matrix
 from kinreg.selection.exhaustive import search_subsets
 from kinreg.selection.subsets import list_subsets
 from tests.benchmarks import peers

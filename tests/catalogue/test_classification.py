@@ -8,7 +8,7 @@ from astropy.table import Table
 import kinreg
 from kinreg import Conventions, KinregError
 from kinreg.catalogue import convert
-from kinreg.catalogue.classification import classify_sample, lambda_column, outcome_column
+from kinreg.classification.classifying import classify_sample, lambda_column, outcome_column
 
 BOTH = ["seeing", "edge_on"]
 

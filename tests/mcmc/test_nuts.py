@@ -5,7 +5,7 @@ import pytest
 
 import kinreg
 from kinreg.mcmc import Chains, NutsBackend, Whitening, convergence
-from kinreg.model.problem import Problem
+from kinreg.regression.problem import Problem
 
 
 @pytest.fixture(autouse=True)

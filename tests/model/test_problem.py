@@ -6,7 +6,7 @@ import pytest
 from astropy.table import Table
 
 import kinreg
-from kinreg.model.problem import Problem
+from kinreg.regression.problem import Problem
 
 
 def build(table, predictors=("log_mass",), **options):

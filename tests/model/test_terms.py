@@ -6,8 +6,8 @@ import pytest
 from formulaic import model_matrix
 
 import kinreg
-from kinreg.model.problem import Problem
-from kinreg.model.terms import Term, design_matrix
+from kinreg.regression.problem import Problem
+from kinreg.regression.terms import Term, design_matrix
 
 
 def residual(x, target):

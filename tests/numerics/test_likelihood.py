@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kinreg import Design, KinregError
-from kinreg.model.logistic import Logistic
+from kinreg.interfaces.logistic import Logistic
 from kinreg.numerics import find_mode, maximise_likelihood
 
 seeds = st.integers(0, 2**32 - 1)

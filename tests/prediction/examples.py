@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import softmax
 
 import kinreg
-from kinreg.model.terms import design_matrix
+from kinreg.regression.terms import design_matrix
 
 PREDICTORS = ("log_mass", "log_sfr", "log_re", "round")
 CLASSES = ("disc", "lenticular", "spheroid")

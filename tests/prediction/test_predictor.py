@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.special import expit, log_ndtr, ndtr, softmax
 
 import kinreg
-from kinreg.model.logistic import Logistic
+from kinreg.interfaces.logistic import Logistic
 from kinreg.prediction.predictor import Predictor
 from kinreg.prediction.simulation import Simulation
 from kinreg_multinomial.family import Multinomial

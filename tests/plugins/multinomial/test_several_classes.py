@@ -8,7 +8,7 @@ from scipy.special import log_softmax
 
 import kinreg
 from kinreg import KinregError
-from kinreg.model.logistic import Logistic
+from kinreg.interfaces.logistic import Logistic
 from kinreg_multinomial.family import Multinomial
 
 

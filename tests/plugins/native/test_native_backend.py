@@ -56,7 +56,7 @@ def test_row_order_changes_nothing(simulate, seed):
     design, _ = simulate(700, 3, seed=seed)
     order = np.random.default_rng(seed).permutation(700)
     expected = Native().loo(design, 1).pointwise[order]
-    assert Native().loo(design.with_rows(order), 1).pointwise == pytest.approx(expected, abs=1e-4)
+    assert Native().loo(design.take(order), 1).pointwise == pytest.approx(expected, abs=1e-4)
 
 
 def test_two_class_multinomial_is_logistic(simulate):
@@ -105,8 +105,8 @@ def test_loo_equals_refitting_every_galaxy(simulate):
     design, _ = simulate(60, 2, (0.0, -0.5, -1.0))
     exact = []
     for row in range(60):
-        draws = Native().fit(design.with_rows(np.arange(60) != row), row).flat
-        exact.append(logsumexp(design.log_likelihood(draws, slice(row, row + 1))) - np.log(4000))
+        draws = Native().fit(design.take(np.arange(60) != row), row).flat
+        exact.append(logsumexp(design.take([row]).log_likelihood(draws)) - np.log(4000))
     assert Native().loo(design, 1).pointwise.sum() == pytest.approx(sum(exact), abs=0.25)
 
 

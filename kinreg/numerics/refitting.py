@@ -6,8 +6,8 @@ import numpy as np
 
 from kinreg.errors import KinregError
 from kinreg.interfaces.backend import Backend
-from kinreg.model.design import Design
-from kinreg.model.posterior import Loo, Posterior
+from kinreg.interfaces.design import Design
+from kinreg.interfaces.posterior import Loo, Posterior
 
 MAX_REFITS = 100
 _CELLS = 2**21  # galaxies × draws held at once
@@ -32,13 +32,13 @@ def held_out(
     """Log predictive densities of `rows` under a fit to the rest, and their sum's error."""
     training = np.ones(len(design.y), dtype=bool)
     training[rows] = False
-    draws = sample_posterior(backend, design.with_rows(training), seed).flat
-    test = design.with_rows(rows)
+    draws = sample_posterior(backend, design.take(training), seed).flat
+    test = design.take(rows)
     pointwise, influence = np.empty(len(test.y)), np.zeros(len(draws))
     step = max(1, _CELLS // len(draws))
     for start in range(0, len(test.y), step):
         block = slice(start, start + step)
-        log_likelihood = test.log_likelihood(draws, block)
+        log_likelihood = test.take(block).log_likelihood(draws)
         peak = log_likelihood.max(axis=1, keepdims=True)
         likelihood = np.exp(log_likelihood - peak)
         mean = likelihood.mean(axis=1, keepdims=True)

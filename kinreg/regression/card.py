@@ -8,11 +8,11 @@ import numpy as np
 
 from kinreg.catalogue import Conventions, measurements
 from kinreg.interfaces.backend import Backend
-from kinreg.model.labels import Labels
-from kinreg.model.problem import Problem
-from kinreg.model.terms import Term
 from kinreg.options import Options
 from kinreg.provenance import versions
+from kinreg.regression.labels import Labels
+from kinreg.regression.problem import Problem
+from kinreg.regression.terms import Term
 
 
 class Card(Options):

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from kinreg.errors import KinregError, suggest
-from kinreg.model.factors import categories
 from kinreg.options import Options
+from kinreg.regression.factors import categories
 from kinreg.tables import find_column
 
 MAX_CLASSES = 12

@@ -9,6 +9,8 @@ class Logistic(Family):
     """Slow against fast rotators, with a prior that expects slow ones to be rare."""
 
     name = "logistic"
+    outcome = "binary"
+    scale = "log odds"
     intercept_mean = -3.0
     is_softmax = True
 

@@ -7,11 +7,11 @@ from pydantic import PositiveFloat
 from kinreg.catalogue import STANDARD
 from kinreg.errors import KinregError
 from kinreg.interfaces.family import Family
-from kinreg.model.labels import Labels, labels_in
-from kinreg.model.logistic import Logistic
-from kinreg.model.terms import Term
+from kinreg.interfaces.logistic import Logistic
 from kinreg.options import Options
 from kinreg.registry import create
+from kinreg.regression.labels import Labels, labels_in
+from kinreg.regression.terms import Term
 
 STANDARD_SCALE = 5.0
 SCALE_PER_SD = 2.5

@@ -6,7 +6,7 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 
-from kinreg.model.posterior import Posterior
+from kinreg.interfaces.posterior import Posterior
 
 PERCENTILES = (2.5, 16, 50, 84, 97.5)
 

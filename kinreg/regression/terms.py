@@ -8,9 +8,9 @@ import pandas as pd
 
 from kinreg.catalogue import measurements
 from kinreg.errors import KinregError
-from kinreg.model.factors import Categorical, Factor, Numeric, Spline, categories
-from kinreg.model.formula import FactorRequest
 from kinreg.options import Options
+from kinreg.regression.factors import Categorical, Factor, Numeric, Spline, categories
+from kinreg.regression.formula import FactorRequest
 
 MAX_COLUMNS = 200
 

@@ -13,12 +13,13 @@ import pandas as pd
 
 from kinreg.catalogue import Sample, as_sample, derive_flags, identifiers
 from kinreg.errors import KinregError, suggest
+from kinreg.interfaces.design import Design
 from kinreg.interfaces.family import Family
-from kinreg.model.design import Design
-from kinreg.model.formula import FactorRequest, parse_predictors
-from kinreg.model.labels import Labels, has_label
-from kinreg.model.specification import Specification
-from kinreg.model.terms import (
+from kinreg.options import explained
+from kinreg.regression.formula import FactorRequest, parse_predictors
+from kinreg.regression.labels import Labels, has_label
+from kinreg.regression.specification import Specification
+from kinreg.regression.terms import (
     MAX_COLUMNS,
     Term,
     design_columns,
@@ -27,7 +28,6 @@ from kinreg.model.terms import (
     in_design_order,
     learn_term,
 )
-from kinreg.options import explained
 from kinreg.tables import find_column
 
 log = logging.getLogger("kinreg")

@@ -1,0 +1,19 @@
+"""Two classes, through the normal distribution function."""
+
+import numpy as np
+
+from kinreg import Family
+
+
+class Probit(Family):
+    """Slow against fast rotators, with the probit link."""
+
+    name = "probit"
+    outcome = "binary"
+    scale = "probit"
+    intercept_mean = -1.7  # the same 5% as the logistic family's -3
+
+    def log_probabilities(self, eta: np.ndarray) -> np.ndarray:
+        from scipy.special import log_ndtr
+
+        return log_ndtr(np.concatenate([-eta, eta]))

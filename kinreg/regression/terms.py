@@ -1,13 +1,17 @@
 """Terms: what a model learns of each predictor from its training rows, and reuses on any other."""
 
+from __future__ import annotations
+
 import itertools
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from kinreg.catalogue import measurements
 from kinreg.errors import KinregError
+from kinreg.interfaces.rows import Block, Rows
 from kinreg.options import Options
 from kinreg.regression.factors import Categorical, Factor, Numeric, Spline, categories
 from kinreg.regression.formula import FactorRequest
@@ -16,28 +20,69 @@ MAX_COLUMNS = 200
 
 
 class Term(Options):
-    """One predictor: the product of its factors, giving one or more columns of the design."""
+    """One predictor. Terms of one model share any column or block that has the same name."""
 
     name: str
     factors: tuple[Factor, ...]
     parts: tuple[str, ...]
     """The factors' names, each of which is a term of its own in a hierarchical model."""
+    kind: Literal["product", "groups", "smooth"] = "product"
+    """The product of its factors; an intercept for each level of its one factor; or a slope for
+    each factor, with a smooth departure from that plane."""
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """The catalogue columns that it reads."""
+        return tuple(dict.fromkeys(factor.column for factor in self.factors))
+
+    @property
+    def fixed(self) -> tuple[Term, ...]:
+        """The products whose coefficients it has: itself, a smooth's slopes, or none."""
+        if self.kind == "smooth":
+            pairs = zip(self.parts, self.factors, strict=True)
+            return tuple(Term(name=part, factors=(one,), parts=(part,)) for part, one in pairs)
+        return (self,) if self.kind == "product" else ()
 
     @property
     def columns(self) -> tuple[str, ...]:
+        """The names of its columns in the design."""
+        if self.kind != "product":
+            return tuple(term.name for term in self.fixed)
         names = [
             [part + suffix for suffix in factor.suffixes]
             for part, factor in zip(self.parts, self.factors, strict=True)
         ]
         return tuple(":".join(combination) for combination in itertools.product(*names))
 
+    @property
+    def blocks(self) -> dict[str, int]:
+        """The name and size of each of its blocks of effects with a learned scale."""
+        match self.kind, self.factors:
+            case "groups", (Categorical(levels=levels),):
+                return {self.parts[0]: len(levels)}
+        return {}
+
+    def contains(self, other: Term) -> bool:
+        """Whether a search that is offered both takes this term only together with `other`."""
+        if "groups" in (self.kind, other.kind):
+            return False
+        if self.kind == "smooth" and other.kind == "product":
+            return other.name in self.parts
+        return self.kind == other.kind and set(other.parts) < set(self.parts)
+
     def evaluate(self, table: pd.DataFrame) -> np.ndarray:
         """(galaxies, columns), with NaN where an input is missing."""
+        if self.kind != "product":
+            slopes = (term.evaluate(table) for term in self.fixed)
+            return np.hstack([np.empty((len(table), 0)), *slopes])
         block, *others = (factor.evaluate(table) for factor in self.factors)
         for other in others:
             width = block.shape[1] * other.shape[1]
             block = (block[:, :, None] * other[:, None, :]).reshape(len(table), width)
         return block
+
+    def evaluate_blocks(self, table: pd.DataFrame) -> tuple[Block, ...]:
+        return ()
 
 
 def in_design_order(terms: Sequence[Term]) -> list[Term]:
@@ -45,14 +90,34 @@ def in_design_order(terms: Sequence[Term]) -> list[Term]:
     return sorted(terms, key=lambda term: term.name)
 
 
+def fixed_terms(terms: Sequence[Term]) -> list[Term]:
+    """The products that make up the design's columns, each once, in the order listed."""
+    return list({part.name: part for term in terms for part in term.fixed}.values())
+
+
 def design_columns(terms: Sequence[Term]) -> tuple[str, ...]:
-    return ("intercept", *(column for term in in_design_order(terms) for column in term.columns))
+    ordered = in_design_order(fixed_terms(terms))
+    return ("intercept", *(column for term in ordered for column in term.columns))
+
+
+def design_blocks(terms: Sequence[Term]) -> dict[str, int]:
+    """The name and size of each block of effects, in the design's order."""
+    return dict(sorted(block for term in terms for block in term.blocks.items()))
 
 
 def design_matrix(terms: Sequence[Term], table: pd.DataFrame) -> np.ndarray:
     """The intercept and each term's columns, with NaN where an input is missing."""
-    blocks = [term.evaluate(table).T for term in in_design_order(terms)]
-    return np.vstack([np.ones((1, len(table))), *blocks]).T
+    columns = [term.evaluate(table).T for term in in_design_order(fixed_terms(terms))]
+    return np.vstack([np.ones((1, len(table))), *columns]).T
+
+
+def model_rows(terms: Sequence[Term], table: pd.DataFrame) -> Rows:
+    """A table's rows as a model sees them, with NaN in `x` where an input is missing.
+
+    A blank group is not a missing input: like a new one, it has a negative index in its block.
+    """
+    blocks = {block.name: block for term in terms for block in term.evaluate_blocks(table)}
+    return Rows(design_matrix(terms, table), blocks=tuple(blocks[name] for name in sorted(blocks)))
 
 
 def has_value(request: FactorRequest, table: pd.DataFrame) -> np.ndarray:

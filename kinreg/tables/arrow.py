@@ -19,7 +19,7 @@ def to_frames(
     for table in _resized(tables, rows):
         index = pd.RangeIndex(start, start := start + len(table))
         columns = [
-            _series(column, name in nullable).array
+            to_series(column, name in nullable).array
             for name, column in zip(table.column_names, table.columns, strict=True)
         ]
         frame = pd.DataFrame(dict(enumerate(columns)), index).set_axis(table.column_names, axis=1)
@@ -58,7 +58,7 @@ def _resized(tables: Iterable[pa.Table], rows: int | None) -> Iterator[pa.Table]
         yield pa.concat_tables(waiting)
 
 
-def _series(column: pa.ChunkedArray, nullable: bool) -> pd.Series:
+def to_series(column: pa.ChunkedArray, nullable: bool) -> pd.Series:
     if pa.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
     kind = column.type

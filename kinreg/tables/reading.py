@@ -6,12 +6,14 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Unpack
 
 import numpy as np
 import pandas as pd
 
 from kinreg.errors import KinregError, suggest
+from kinreg.options import explained
+from kinreg.tables.options import Reading, TableOptions
 from kinreg.tables.text import read_text
 
 _FORMATS = {
@@ -32,9 +34,7 @@ _FOREIGN = {
 _REMEDY = "Save the table as CSV (UTF-8), ECSV, FITS, VOTable or Parquet."
 
 
-def read_table(
-    source: Any, *, hdu: int | str | None = None, names: Sequence[str] | None = None
-) -> pd.DataFrame:
+def read_table(source: Any, **reading: Unpack[Reading]) -> pd.DataFrame:
     """A file, DataFrame, astropy Table or Sample as a DataFrame, with units in `attrs["units"]`.
 
     Files may be delimited text, ECSV, FITS, VOTable, IPAC, CDS or Parquet, gzipped or not. `hdu`
@@ -43,7 +43,7 @@ def read_table(
     with leading zeros or over 15 digits stay text.
     """
     if isinstance(source, str | os.PathLike):
-        (frame,) = _read_file(Path(source).expanduser(), None, hdu, names)
+        (frame,) = _read_file(Path(source).expanduser(), None, *_chosen(reading))
         return frame
     if isinstance(source, pd.DataFrame | Mapping):
         return _native(source)
@@ -59,7 +59,7 @@ def read_table(
 
 
 def read_chunks(
-    path: str | os.PathLike[str], rows: int = 250_000, *, hdu: int | str | None = None
+    path: str | os.PathLike[str], rows: int = 250_000, **reading: Unpack[Reading]
 ) -> Iterator[pd.DataFrame]:
     """What `read_table` gives, index and types included, in frames of at most `rows` rows.
 
@@ -67,7 +67,15 @@ def read_chunks(
     """
     if rows < 1:
         raise KinregError(f"rows must be at least 1, not {rows}.")
-    return _read_file(Path(path).expanduser(), rows, hdu, None)
+    return _read_file(Path(path).expanduser(), rows, *_chosen(reading))
+
+
+def _chosen(reading: Reading) -> tuple[int | str | None, Sequence[str] | None]:
+    with explained("read_table"):
+        options = TableOptions.model_validate(reading)
+    if options.format or options.readme:
+        raise KinregError("format and readme are not supported yet.")
+    return options.sheet if options.hdu is None else options.hdu, options.names
 
 
 def _read_file(

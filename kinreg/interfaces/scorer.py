@@ -46,6 +46,8 @@ class Scorer(Plugin):
     """True if it makes sense only with a Bayesian backend."""
     uses_backend: ClassVar[bool] = True
     """False if it never needs draws, so that a search can skip starting worker processes."""
+    to_log_weight: ClassVar[float | None] = None
+    """Set it to opt in to model averaging: a model's weight is then exp(this × its score)."""
 
     @abstractmethod
     def score(self, fit: Fit) -> Score:

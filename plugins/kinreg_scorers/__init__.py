@@ -20,6 +20,7 @@ class ElpdLoo(Scorer):
 
     name = "elpd_loo"
     needs_posterior = True
+    to_log_weight = 1.0
     citations = ("Vehtari, Gelman & Gabry 2017, Statistics and Computing, 27, 1413 (PSIS-LOO)",)
 
     def score(self, fit: Fit) -> Score:
@@ -31,6 +32,7 @@ class KFold(Scorer):
     """Expected log predictive density by stratified K-fold cross-validation."""
 
     name = "kfold"
+    to_log_weight = 1.0
 
     folds: int = Field(10, ge=2)
     """The number of folds. The fit's seed deals them, so all models of a search share them."""
@@ -48,6 +50,7 @@ class Aic(Scorer):
     """Akaike's information criterion, from the maximised likelihood."""
 
     name = "aic"
+    to_log_weight = -0.5
     higher_is_better = False
     uses_backend = False
     citations = ("Akaike 1974, IEEE Transactions on Automatic Control, 19, 716 (AIC)",)
@@ -60,6 +63,7 @@ class Bic(Scorer):
     """The Bayesian information criterion, from the maximised likelihood."""
 
     name = "bic"
+    to_log_weight = -0.5
     higher_is_better = False
     uses_backend = False
     citations = ("Schwarz 1978, Annals of Statistics, 6, 461 (BIC)",)

@@ -12,6 +12,8 @@ from kinreg.errors import KinregError, suggest
 from kinreg.interfaces.logistic import Logistic
 from kinreg.interfaces.plugin import Plugin
 
+_KINDS = "Survey, Correction, Boundary, Family, Backend, Scorer or Analysis"
+
 hookspec = pluggy.HookspecMarker("kinreg")
 hookimpl = pluggy.HookimplMarker("kinreg")
 
@@ -23,7 +25,7 @@ Choice: TypeAlias = str | Mapping[str, Any] | P
 class Hooks:
     @hookspec
     def register_plugins(self, register: Callable[[type[Plugin]], object]) -> None:
-        """Call `register` with each Survey, Boundary, Backend, Scorer or Family class."""
+        """Call `register` with each plugin class, of whatever kind."""
 
 
 class Registry:
@@ -58,9 +60,9 @@ class Registry:
 
     def add(self, plugin: type[Plugin], *, replace: bool = False) -> None:
         key = _key(plugin)
-        rivals = [rival for rival in self._claims.get(key, []) if rival is not plugin]
-        if rivals and not replace:
-            raise KinregError(f"{_clash([*rivals, plugin])} Rename yours or pass replace=True.")
+        others = [other for other in self._claims.get(key, []) if other is not plugin]
+        if others and not replace:
+            raise KinregError(f"{_clash([*others, plugin])} Rename yours or pass replace=True.")
         self._claims[key] = [plugin]
 
     @property
@@ -89,14 +91,16 @@ class Registry:
 
 def _key(plugin: type[Plugin]) -> tuple[str, str]:
     if not (inspect.isclass(plugin) and issubclass(plugin, Plugin) and hasattr(plugin, "kind")):
-        raise KinregError(
-            f"{plugin!r} is not a subclass of Survey, Boundary, Backend, Scorer or Family."
-        )
+        raise KinregError(f"{plugin!r} is not a subclass of {_KINDS}.")
     if not isinstance(getattr(plugin, "name", None), str):
         raise KinregError(f'{plugin.__qualname__} needs a name: add name = "..." to the class.')
     if missing := sorted(plugin.__abstractmethods__):
         raise KinregError(f"{plugin.__qualname__} must define {', '.join(missing)}().")
     return plugin.kind, plugin.name
+
+
+def _a(plugin: Plugin | type[Plugin]) -> str:
+    return f"{'an' if plugin.kind[0] in 'aeiou' else 'a'} {plugin.kind}"
 
 
 def _clash(claims: list[type[Plugin]]) -> str:
@@ -111,7 +115,31 @@ def registry() -> Registry:
 
 
 def register(plugin: type[P], *, replace: bool = False) -> type[P]:
-    """Add a plugin without packaging it. Works as a class decorator."""
+    """Make a plugin known by its name, without packaging it. Works as a class decorator.
+
+    Parameters
+    ----------
+    plugin
+        A subclass of Survey, Correction, Boundary, Family, Backend, Scorer or Analysis.
+    replace
+        Whether it may take the place of another of its kind and name, as when a notebook's cell
+        is run again.
+
+    Returns
+    -------
+    type
+        The same class.
+
+    Examples
+    --------
+    >>> import kinreg
+    >>> class LowSpin(kinreg.Boundary):
+    ...     name = "low_spin"
+    ...     def classify(self, table):
+    ...         return table["lambda_r"] < 0.15
+    >>> kinreg.register(LowSpin, replace=True).name
+    'low_spin'
+    """
     registry().add(plugin, replace=replace)
     return plugin
 
@@ -120,7 +148,7 @@ def create(base: type[P], choice: Choice[P], /, **options: Any) -> P:
     """The plugin of kind `base` that `choice` names, with its settings validated."""
     if isinstance(choice, Plugin):
         if not isinstance(choice, base):
-            raise KinregError(f"{choice.name!r} is a {choice.kind}, but a {base.kind} is needed.")
+            raise KinregError(f"{choice.name!r} is {_a(choice)}, but {_a(base)} is needed.")
         given = {key: getattr(choice, key) for key in choice.model_fields_set}
         return type(choice)(**given | options) if options else choice
     settings = {"name": choice} if isinstance(choice, str) else choice

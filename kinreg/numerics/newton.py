@@ -12,7 +12,7 @@ from kinreg.numerics.compilation import kernel
 from kinreg.numerics.exponential import precise_exp
 
 _CHUNK = 512  # galaxies at a time, so that they stay in the fastest cache
-_TOLERANCE = 1e-9  # on the gain in log density that is still to be had
+TOLERANCE = 1e-9  # on the gain in log density that is still to be had
 _MOST_STEPS = 1000
 
 
@@ -139,7 +139,7 @@ def climb(
             separating = length == 1.0 and 1.2 * promised < value - best < 1.0
             _solve(curvature, gradient, step)
             best, promised = value, 0.5 * dot(gradient, step)
-            if promised < _TOLERANCE:
+            if promised < TOLERANCE:
                 return value
             move = length = 6.0 if separating else 1.0
         elif length == 0.0:

@@ -11,29 +11,36 @@ import numpy as np
 from kinreg.cores import map_threads
 from kinreg.interfaces.design import Design
 from kinreg.interfaces.posterior import Loo
+from kinreg.interfaces.rows import Parameters
 from kinreg.numerics.compilation import kernel, read_only
 from kinreg.numerics.exponential import precise_exp
 from kinreg.numerics.pareto import pareto_smooth
 
-_CELLS = 2**17  # galaxies × draws held at a time
+_CELLS = 2**17  # rows × draws held at a time
 _TASK = 512  # galaxies that a thread takes at a time
+_LEAST_LOG = -300.0  # so that no likelihood is zero, and its inverse can be added up
 
 
-def psis_loo(design: Design, draws: np.ndarray, r_eff: float = 1.0) -> Loo:
-    """Leave-one-out densities from draws (draws, classes - 1, columns).
+def psis_loo(
+    design: Design, draws: np.ndarray, r_eff: float = 1.0, *, parameters: Parameters | None = None
+) -> Loo:
+    """Leave-one-out densities from draws (draws, linear predictors, columns).
 
     `r_eff` is the draws' effective sample size over their number. Galaxies whose Pareto k is
     too high for this many draws are listed as `unreliable`.
     """
-    pointwise, k = np.empty((2, len(design.y)))
+    pointwise, k = np.empty((2, design.galaxies))
     influence = np.zeros(len(draws))
-    for rows, probabilities in _probabilities(design, draws):
-        own, weights, k[rows] = _weigh(design.y[rows], probabilities, r_eff)
+    for galaxies, part in _parts(design, len(draws)):
+        own, peak = _likelihood(part, draws, parameters)
+        weights, k[galaxies] = _leaving_out(part, own, r_eff)
         own *= weights
         density = own.sum(axis=1)
-        pointwise[rows] = np.log(density)
+        pointwise[galaxies] = np.log(density) + peak
         # All galaxies share the draws, so their errors are added draw by draw, then squared.
-        influence += np.einsum("is,i->s", own, 1 / density) - weights.sum(axis=0)
+        counts = np.ones(len(own)) if part.weights is None else part.weights
+        influence += np.einsum("is,i->s", own, counts / density)
+        influence -= np.einsum("is,i->s", weights, counts)
     threshold = min(0.7, 1 - 1 / math.log10(max(len(draws), 2)))
     unreliable = np.flatnonzero(k > threshold)
     return Loo(
@@ -44,64 +51,89 @@ def psis_loo(design: Design, draws: np.ndarray, r_eff: float = 1.0) -> Loo:
     )
 
 
-def loo_probabilities(design: Design, draws: np.ndarray) -> np.ndarray:
+def loo_weights(
+    design: Design, draws: np.ndarray, *, parameters: Parameters | None = None
+) -> np.ndarray:
+    """Weights (galaxies, draws) that turn the draws into those of the fit without each galaxy."""
+    return _leaving_out(design, _likelihood(design, draws, parameters)[0], 1.0)[0]
+
+
+def loo_probabilities(
+    design: Design, draws: np.ndarray, *, parameters: Parameters | None = None
+) -> np.ndarray:
     """Each galaxy's class probabilities (galaxies, classes) under the fit without it."""
 
-    def of(galaxies: np.ndarray) -> np.ndarray:
-        part = design.take(galaxies)
-        result = np.empty((len(galaxies), len(design.classes)))
-        for rows, probabilities in _probabilities(part, draws):
-            _, weights, _ = _weigh(part.y[rows], probabilities, 1.0)
-            result[rows] = np.einsum("kis,is->ik", probabilities, weights)
-        return result
+    def of(start: int) -> np.ndarray:
+        found = []
+        for _, part in _parts(design.take(slice(start, start + _TASK)), len(draws)):
+            probabilities = _probabilities(part, draws, parameters)
+            weights, _ = _leaving_out(part, _own(part, probabilities), 1.0)
+            found.append(np.einsum("kis,is->ik", probabilities, weights))
+        return np.concatenate(found)
 
-    galaxies = np.arange(len(design.y))
-    return np.concatenate(map_threads(of, np.split(galaxies, galaxies[_TASK::_TASK])))
+    return np.concatenate(map_threads(of, range(0, design.galaxies, _TASK)))
 
 
-def _weigh(
-    y: np.ndarray, probabilities: np.ndarray, r_eff: float
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Probabilities of the observed classes, the draws' normalised weights, and Pareto k."""
-    own = probabilities[y, np.arange(len(y))]
-    weights = 1 / own
+def _parts(design: Design, draws: int) -> Iterator[tuple[slice, Design]]:
+    step = max(1, _CELLS * design.galaxies // (draws * max(1, len(design.x))))
+    for start in range(0, design.galaxies, step):
+        galaxies = slice(start, start + step)
+        yield galaxies, design.take(galaxies)
+
+
+def _leaving_out(
+    design: Design, likelihood: np.ndarray, r_eff: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The draws' normalised weights (galaxies, draws), and Pareto k."""
+    weights = likelihood.min(axis=1, keepdims=True) / likelihood
+    if design.weights is not None:
+        weights **= design.weights[:, None]
     k = pareto_smooth(weights, r_eff)
     weights *= 1 / weights.sum(axis=1, keepdims=True)
-    return own, weights, k
+    return weights, k
 
 
-def _probabilities(design: Design, draws: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
-    """Class probabilities (classes, galaxies, draws), never zero, a few galaxies at a time."""
-    coefficients = np.array(draws.transpose(1, 2, 0), dtype=np.float64, order="C")
-    step = max(1, _CELLS // len(draws))
-    for start in range(0, len(design.y), step):
-        rows = slice(start, start + step)
-        if design.family.is_softmax:
-            x = read_only(np.ascontiguousarray(design.x[rows]))
-            probabilities = np.empty((len(design.classes), len(x), len(draws)))
-            _softmax(x, coefficients, probabilities)
-        else:
-            probabilities = np.exp(np.maximum(design.take(rows).log_probabilities(draws), -300))
-        yield rows, probabilities
+def _likelihood(
+    design: Design, draws: np.ndarray, parameters: Parameters | None
+) -> tuple[np.ndarray, np.ndarray | float]:
+    """Likelihoods (galaxies, draws), and the log of the factor that each galaxy's have lost."""
+    if design.classes:
+        return _own(design, _probabilities(design, draws, parameters)), 0.0
+    values = design.log_likelihood(draws, parameters)
+    peak = values.max(axis=1)
+    return np.exp(np.maximum(values - peak[:, None], _LEAST_LOG)), peak
+
+
+def _own(design: Design, probabilities: np.ndarray) -> np.ndarray:
+    if design.label_probabilities is None:
+        return probabilities[design.y, np.arange(design.galaxies)]
+    return np.exp(np.einsum("ik,kis->is", design.label_probabilities, np.log(probabilities)))
+
+
+def _probabilities(design: Design, draws: np.ndarray, parameters: Parameters | None) -> np.ndarray:
+    """Class probabilities (classes, galaxies, draws), never zero."""
+    if not design.family.is_softmax:
+        return np.exp(np.maximum(design.log_probabilities(draws, parameters), _LEAST_LOG))
+    eta = np.ascontiguousarray(design.eta(draws, parameters or {}), dtype=float)
+    probabilities = np.empty((len(design.classes), *eta.shape[1:]))
+    _softmax(read_only(eta), probabilities)
+    if design.starts is None:
+        return probabilities
+    sums = np.add.reduceat(probabilities, design.starts[:-1], axis=1)
+    return sums / np.diff(design.starts)[:, None]
 
 
 @kernel
-def _softmax(x: np.ndarray, coefficients: np.ndarray, out: np.ndarray) -> None:
+def _softmax(eta: np.ndarray, out: np.ndarray) -> None:
     classes, galaxies, draws = out.shape
     top, total = np.empty(draws), np.empty(draws)
     for i in range(galaxies):
         for s in range(draws):
             out[0, i, s] = top[s] = total[s] = 0.0
         for k in range(1, classes):
-            eta = out[k, i]
             for s in range(draws):
-                eta[s] = 0.0
-            for j in range(x.shape[1]):
-                value, slope = x[i, j], coefficients[k - 1, j]
-                for s in range(draws):
-                    eta[s] += value * slope[s]
-            for s in range(draws):
-                top[s] = eta[s] if eta[s] > top[s] else top[s]
+                out[k, i, s] = eta[k - 1, i, s]
+                top[s] = eta[k - 1, i, s] if eta[k - 1, i, s] > top[s] else top[s]
         for k in range(classes):
             for s in range(draws):
                 out[k, i, s] = precise_exp(out[k, i, s] - top[s])

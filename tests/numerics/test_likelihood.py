@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kinreg import Design, KinregError
-from kinreg.interfaces.logistic import Logistic
+from kinreg.interfaces.rows import Block
 from kinreg.numerics import find_mode, maximise_likelihood
 
 seeds = st.integers(0, 2**32 - 1)
@@ -83,9 +83,7 @@ def test_mode_balances_likelihood_and_prior(seed, classes):
     assert mode.curvature == pytest.approx(np.eye(len(flat)) / 4 - model.hessian(flat))
 
 
-def test_another_family_is_refused():
-    class Probit(Logistic):
-        name = "probit"
-
-    with pytest.raises(KinregError, match="probit"):
-        maximise_likelihood(replace(design_of(*simulate(0)), family=Probit()))
+def test_blocks_are_refused():
+    design = design_of(*simulate(0))
+    with pytest.raises(KinregError, match="host"):
+        maximise_likelihood(replace(design, blocks=(Block("host", 2, index=design.y),)))

@@ -1,0 +1,180 @@
+"""Derivatives of any family's likelihood, by central differences.
+
+A row's likelihood depends on only a few *inputs*: its linear predictors, and then the free values
+of the family's parameters. So a few evaluations give every derivative, however many columns there
+are, and the chain rule does the rest.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import combinations
+
+import numpy as np
+
+from kinreg.interfaces.design import Design
+
+_STEP = 1e-3  # errors of 1e-7 from truncation, and of 1e-10 from rounding in a second derivative
+
+
+@dataclass(frozen=True, eq=False)
+class Derivatives:
+    """A log likelihood and its derivatives by each row's inputs, all before the design's weights.
+
+    Attributes
+    ----------
+    log_likelihood
+        (galaxies, draws).
+    shares
+        (rows, draws): each row's part of its galaxy's likelihood, which is 1 if it is the only row.
+    first, second
+        Of each row's own log likelihood: (inputs, rows, draws), and (inputs, inputs, rows, draws)
+        if asked for. A galaxy's gradient is the sum over its rows of `shares * first`.
+    """
+
+    log_likelihood: np.ndarray
+    shares: np.ndarray
+    first: np.ndarray
+    second: np.ndarray
+
+
+def free_priors(design: Design) -> np.ndarray:
+    """The means and scales (2, free values) of the normal priors on the family's parameters."""
+    priors = [
+        (p.prior_mean, p.prior_scale) for p in design.family_parameters for _ in range(p.size)
+    ]
+    return np.array(priors, dtype=float).reshape(-1, 2).T
+
+
+def constrain(design: Design, free: np.ndarray) -> dict[str, np.ndarray]:
+    """The family's parameters (..., size) by name, from their free values (..., free values)."""
+    parameters, start = {}, 0
+    for parameter in design.family_parameters:
+        parameters[parameter.name] = parameter.constrain(free[..., start : start + parameter.size])
+        start += parameter.size
+    return parameters
+
+
+def with_certain_labels(design: Design) -> tuple[Design, np.ndarray]:
+    """The same posterior without probabilistic labels, and the galaxy behind each of its own.
+
+    A galaxy appears once for each class that it may have, weighted by that class's probability.
+    """
+    if design.label_probabilities is None:
+        return design, np.arange(design.galaxies)
+    galaxies, labels = np.nonzero(design.label_probabilities)
+    weights = design.label_probabilities[galaxies, labels]
+    if design.weights is not None:
+        weights = weights * design.weights[galaxies]
+    copies = replace(design.take(galaxies), y=labels, weights=weights, label_probabilities=None)
+    return copies, galaxies
+
+
+def row_log_likelihood(design: Design, eta: np.ndarray, free: np.ndarray) -> np.ndarray:
+    """Each row's log likelihood (rows, draws), from `eta` and free values (draws, free values).
+
+    Where a family's arithmetic overflows, the likelihood is taken to be zero.
+    """
+    with np.errstate(all="ignore"):
+        keywords = design.family.keywords(design.classes, constrain(design, free))
+        values = design.family.log_likelihood(design.each_row(design.y)[:, None], eta, **keywords)
+    return np.fmax(values, -1e100)
+
+
+def differentiate(
+    design: Design, eta: np.ndarray, free: np.ndarray, *, second: bool = False
+) -> Derivatives:
+    """The derivatives of any family's log likelihood.
+
+    Parameters
+    ----------
+    design
+        One with certain labels: see `with_certain_labels`.
+    eta
+        Linear predictors (linear predictors, rows, draws).
+    free
+        Free values of the family's parameters (draws, free values).
+    second
+        Whether to find second derivatives too.
+
+    Returns
+    -------
+    Derivatives
+    """
+    predictors, rows, draws = eta.shape
+    steps, to_first, to_second = _stencil(predictors + free.shape[1], second)
+    moved_eta = np.repeat(steps.T[:predictors, None], draws, axis=2) + np.tile(eta, len(steps))
+    moved_free = (steps[:, None, predictors:] + free).reshape(len(steps) * draws, -1)
+    values = row_log_likelihood(design, moved_eta, moved_free).reshape(rows, -1, draws)
+    centre = values[:, 0]
+    changes = (values - centre[:, None]).transpose(1, 0, 2).reshape(len(steps), -1)
+    log_likelihood = design.log_mean(centre)
+    shares = np.ones_like(centre)
+    if design.starts is not None:
+        totals = log_likelihood + np.log(np.diff(design.starts))[:, None]
+        shares = np.exp(centre - design.each_row(totals))
+    inputs = len(to_first)
+    return Derivatives(
+        log_likelihood,
+        shares,
+        (to_first @ changes).reshape(inputs, rows, draws),
+        (to_second @ changes).reshape(-1, inputs, rows, draws),
+    )
+
+
+@cache
+def _stencil(inputs: int, second: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Steps (steps, inputs), and the maps from changes in value to each order of derivative."""
+    units = np.eye(inputs)
+    pairs = list(combinations(range(inputs), 2)) if second else []
+    directions = np.array([*units, *(units[j] + units[k] for j, k in pairs)])
+    each = np.eye(len(directions), 2 * len(directions) + 1, k=1)
+    forward, backward = each, np.roll(each, len(directions), axis=1)
+    bends = (forward + backward) / _STEP**2
+    to_second = np.zeros((inputs * second, inputs, each.shape[1]))
+    for j in range(len(to_second)):
+        to_second[j, j] = bends[j]
+    for bend, (j, k) in zip(bends[inputs:], pairs, strict=True):
+        to_second[j, k] = to_second[k, j] = (bend - bends[j] - bends[k]) / 2
+    steps = _STEP * np.concatenate([np.zeros((1, inputs)), directions, -directions])
+    return steps, (forward - backward)[:inputs] / (2 * _STEP), to_second.reshape(-1, len(steps))
+
+
+def scores_and_information(
+    design: Design, coefficients: np.ndarray, free: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The likelihood at one point, over the flattened coefficients and then the free values.
+
+    Parameters
+    ----------
+    design
+        One with certain labels and no blocks.
+    coefficients, free
+        (linear predictors, columns) and (free values,).
+
+    Returns
+    -------
+    log_likelihood, scores
+        Each galaxy's value (galaxies,) and gradient (dimensions, galaxies), before weights.
+    information
+        The negative Hessian of the weighted sum.
+    """
+    x = design.x.T
+    found = differentiate(design, (coefficients @ x)[..., None], free[None], second=True)
+    first, second, shares = found.first[..., 0], found.second[..., 0], found.shares[:, 0]
+    weights = np.ones(design.galaxies) if design.weights is None else design.weights
+    row_weights = design.each_row(weights) * shares
+    # How each input moves with the dimensions that it depends on.
+    slopes = [x] * len(coefficients) + [np.ones((1, x.shape[1]))] * len(free)
+    scores = np.concatenate([slope * change for slope, change in zip(slopes, first, strict=True)])
+    information = -np.block(
+        [
+            [(a * (row_weights * second[j, k])) @ b.T for k, b in enumerate(slopes)]
+            for j, a in enumerate(slopes)
+        ]
+    )
+    if design.starts is not None:
+        # Less the information that is missing: the scatter of the rows' scores (Louis 1982).
+        information -= (scores * row_weights) @ scores.T
+        scores = np.add.reduceat(scores * shares, design.starts[:-1], axis=1)
+        information += (scores * weights) @ scores.T
+    return found.log_likelihood[:, 0], scores, information

@@ -62,7 +62,7 @@ def sami_tables():
             [mge[again].assign(photometry="SDSS", epsmge_re=0.9), mge.assign(photometry="VST")]
         ),
         "InputCatGAMADR3": targets[t.log_sigma5 < 1],
-        "InputCatClustersDR3": targets[t.log_sigma5 >= 1],
+        "InputCatClustersDR3": targets[t.log_sigma5 >= 1].assign(is_mem=1, r_on_rtwo=0.5),
         "DensityCatDR3": keys[["catid"]].assign(
             surfacedensity=10**t.log_sigma5,
             surfacedensityflag=catid % 2,
@@ -180,14 +180,17 @@ def sdss_tables():
 
 
 class Archive(HTTPServer):
-    """TAP, SkyServer and plain files on loopback. `fault` spoils every reply that holds rows."""
+    """TAP, SkyServer and plain files on loopback. `fault` spoils replies that hold rows.
+
+    It spoils them all, or those whose numbers, counted from 1, are in `spoilt`.
+    """
 
     FAULTS = ("error status", "error page", "refusal", "empty", "no rows", "cut", "dropped")
     ROW_LIMITS = ("overflow", "silent limit")
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.fault, self.requests = None, 0
+        self.fault, self.spoilt, self.requests = None, None, 0
         url = f"http://127.0.0.1:{self.server_port}"
         self.settings = {
             "sami": {"tap_url": f"{url}/vo/tap"},
@@ -242,9 +245,13 @@ class _Handler(BaseHTTPRequestHandler):
     def _reply(self, query):
         self.server.requests += 1
         fault, path = self.server.fault, urlsplit(self.path).path
+        if self.server.spoilt is not None and self.server.requests not in self.server.spoilt:
+            fault = None
         body = self.server.answer(path, parse_qs(query))
         whole = len(body)
-        if fault in ("error page", "error status") or (
+        if fault == "error status" and path == "/SqlSearch":
+            body = b'{"ErrorCode": 500, "ErrorMessage": "Down for maintenance, sorry"}'
+        elif fault in ("error page", "error status") or (
             fault == "refusal" and path.startswith("/sas")
         ):
             body = b"<!DOCTYPE html>\n<html><body>Down for maintenance, sorry</body></html>\n"

@@ -5,7 +5,7 @@ import pytest
 
 import kinreg
 from kinreg import KinregError, Survey
-from kinreg.archive import cache_folder, download, find_file
+from kinreg.archive import cache_folder, connection, download, find_file
 from kinreg.registry import create
 from tests import archives
 
@@ -21,7 +21,8 @@ def server():
 @pytest.fixture
 def archive(server, tmp_path, monkeypatch):
     monkeypatch.setenv("KINREG_CACHE_DIR", str(tmp_path))
-    server.fault, server.requests = None, 0
+    monkeypatch.setattr(connection, "RETRY", connection.RETRY.new(backoff_factor=0))
+    server.fault, server.spoilt, server.requests = None, None, 0
     return server
 
 
@@ -56,6 +57,30 @@ def test_a_spoilt_reply_is_never_kept(archive, name, fault):
     with pytest.raises(KinregError, match=r"Could not fetch .* from http://127"):
         fetch(archive, name)
     assert not list(cache_folder(name).iterdir())
+
+
+@pytest.mark.parametrize("name", SURVEYS)
+@pytest.mark.parametrize("fault", ["error status", "dropped"])
+def test_a_passing_failure_is_retried(archive, name, fault):
+    archive.fault, archive.spoilt = fault, {2, 3}
+    fetch(archive, name)
+    assert len(kinreg.load_survey(name)) >= 1500
+
+
+@pytest.mark.parametrize("name", SURVEYS)
+def test_a_lasting_failure_is_quoted_and_costs_only_the_rest(archive, name, tmp_path):
+    whole = [path.read_bytes() for path in fetch(archive, name, path=tmp_path / "at once")]
+    needed, archive.requests = archive.requests, 0
+    # A query takes two requests, as its rows are counted first.
+    last = 1 if name == "manga" else 2
+    archive.fault, archive.spoilt = "error status", range(needed - last + 1, 1000)
+    with pytest.raises(KinregError, match="503 Service Unavailable: 'Down for maintenance, sorry'"):
+        fetch(archive, name)
+    archive.fault, archive.requests = None, 0
+    paths = fetch(archive, name)
+    assert archive.requests == last
+    assert [path.read_bytes() for path in paths] == whole
+    assert sorted(paths) == sorted(cache_folder(name).iterdir())
 
 
 def test_a_failed_download_leaves_the_earlier_file(archive, tmp_path):

@@ -8,8 +8,9 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from kinreg import Conventions, KinregError, Sample, Survey
-from kinreg.archive import SfrTable, download, fetch_folder, find_file, survey_folder
+from kinreg.archive import download, fetch_folder, find_file, survey_folder
 from kinreg.catalogue import Declared, convert, identifiers
+from kinreg.catalogue.sfr_table import SfrTable
 from kinreg.tables import find_column
 from kinreg_manga import catalogues
 from kinreg_manga.repeats import best_cubes

@@ -9,9 +9,10 @@ import pandas as pd
 from pydantic import Field
 
 from kinreg import Conventions, Sample, Survey, progress_bar
-from kinreg.archive import SfrTable, fetch_folder, fetch_tap_table, survey_folder
+from kinreg.archive import fetch_folder, fetch_tap_table, survey_folder
 from kinreg.catalogue import Cut, identifiers, map_columns, measurements
-from kinreg_sami import tables
+from kinreg.catalogue.sfr_table import SfrTable
+from kinreg_sami import hosts, tables
 
 _MAPPING = {
     "ra": {"from": "ra_obj"},
@@ -95,12 +96,9 @@ class Sami(Survey):
         return sample.keep(measured, "has lambda_r and ellipticity")
 
     def _joined(self, cubes: pd.DataFrame, dr3: dict[str, pd.DataFrame]) -> pd.DataFrame:
-        targets = [
-            dr3[name][list(tables.COLUMNS[name])].assign(cluster=float("Clusters" in name))
-            for name in ("InputCatGAMADR3", "InputCatClustersDR3")
-        ]
+        targets = hosts.targets(dr3["InputCatGAMADR3"], dr3["InputCatClustersDR3"])
         parts = [
-            (pd.concat(targets), "catid", ["ra_obj", "dec_obj", "z_spec", "mstar", "cluster"]),
+            (targets, "catid", list(targets.columns.drop("catid"))),
             (_deepest_photometry(dr3["MGEPhotomUnregDR3"]), "catid", ["remge", "epsmge_re"]),
         ]
         for name in ("samiDR3Stelkin", *tables.OPTIONAL):
@@ -128,7 +126,7 @@ class Sami(Survey):
             corrections=("seeing", "edge_on"),
         )
         sample = map_columns(sample, mapping, sfr_floor=self.sfr_floor)
-        table = sample.table[["id", *mapping, "cluster", "cubeidpub"]]
+        table = sample.table.filter(["id", *mapping, *hosts.COLUMNS, "cubeidpub"])
         if "morphology" in table:
             # 0 is elliptical and 3 a late spiral; 5 and -9 are unclassified.
             types = pd.Series(measurements(table, "morphology"))

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 Selection = Literal["sami", "manga", "volume"]
+Measured = Literal["log_mass", "log_sfr", "log_re", "log_sigma5", "log_age", "metallicity"]
 
 SLOPES = {"log_mass": 3.0, "log_sfr": -0.9, "log_re": 1.2}
 PIVOTS = {"log_mass": 10.45, "log_sfr": -0.6, "log_re": 0.45, "log_sigma5": 0.35}
@@ -22,17 +23,32 @@ Columns = dict[str, np.ndarray]
 
 
 def draw(
-    n: int, selection: Selection, coefficients: Mapping[str, float], rng: np.random.Generator
+    n: int,
+    selection: Selection,
+    coefficients: Mapping[str, float],
+    host_effects: pd.Series,
+    rng: np.random.Generator,
 ) -> pd.DataFrame:
     columns = _masses(n, selection, rng)
     columns |= _properties(columns["log_mass"], rng)
-    columns |= _kinematics(columns, coefficients, rng)
+    hosts = rng.spawn(1)[0].integers(len(host_effects), size=n)
+    columns |= _kinematics(columns, coefficients, host_effects.to_numpy()[hosts], rng)
     sky = {
         "id": f"sim-{selection}-" + pd.Series(np.arange(1, n + 1)).astype("str"),
         "ra": rng.uniform(0, 360, n),
         "dec": np.degrees(np.arcsin(rng.uniform(-1, 1, n))),
     }
-    return pd.DataFrame(sky | columns)
+    return pd.DataFrame(sky | columns).assign(host=host_effects.index[hosts])
+
+
+def observe(table: pd.DataFrame, errors: Mapping[str, float], rng: np.random.Generator) -> Columns:
+    """Columns measured with Gaussian errors that vary by galaxy, those errors, and the truth."""
+    columns = {}
+    for name, typical in sorted(errors.items()):
+        true = table[name].to_numpy()
+        error = typical * rng.uniform(0.5, 1.5, len(table))
+        columns |= {name: rng.normal(true, error), f"{name}_err": error, f"true_{name}": true}
+    return columns
 
 
 def _masses(n: int, selection: Selection, rng: np.random.Generator) -> Columns:
@@ -67,7 +83,10 @@ def _properties(log_mass: np.ndarray, rng: np.random.Generator) -> Columns:
 
 
 def _kinematics(
-    columns: Columns, coefficients: Mapping[str, float], rng: np.random.Generator
+    columns: Columns,
+    coefficients: Mapping[str, float],
+    host_effect: np.ndarray,
+    rng: np.random.Generator,
 ) -> Columns:
     """The class, then an ε and a λ on that class's side of the Cappellari (2016) boundary.
 
@@ -76,7 +95,7 @@ def _kinematics(
     """
     n = len(columns["log_mass"])
     terms = (slope * columns[name] for name, slope in coefficients.items() if name != "intercept")
-    log_odds = sum(terms, np.full(n, coefficients["intercept"]))
+    log_odds = sum(terms, coefficients["intercept"] + host_effect)
     slow = rng.logistic(size=n) < log_odds + np.log(_ROUND_SHARE_OF_FAST)
     is_round = slow | (rng.random(n) < _ROUND_SHARE_OF_FAST)
     ellipticity = np.where(

@@ -1,12 +1,15 @@
 """The simulated survey's settings, and the truth behind its labels."""
 
-from typing import get_args
+from typing import Annotated, get_args
 
 import numpy as np
+import pandas as pd
 from pydantic import Field
 
 from kinreg import Conventions, Sample, Survey
 from kinreg_simulated import population
+
+_HOST_STREAM = len(get_args(population.Selection))
 
 
 class Simulated(Survey):
@@ -26,6 +29,15 @@ class Simulated(Survey):
     """True coefficient of `log_sigma5`. At 0, density only correlates with mass and quenching."""
     selection: population.Selection = "sami"
     """Which masses are observed: as in SAMI, flat with volume weights as in MaNGA, or all."""
+    hosts: int = Field(12, ge=1, le=1_000_000)
+    """Number of groups in the column `host`. Galaxies join them at random."""
+    host_scale: float = Field(0.0, ge=0, le=10)
+    """True standard deviation of the hosts' intercepts. At 0, the host has no effect."""
+    errors: dict[population.Measured, Annotated[float, Field(gt=0, le=2)]] = Field(
+        default_factory=dict
+    )
+    """Typical measurement errors, such as {log_mass = 0.2}. Each such column `x` is scattered by
+    its errors, `x_err`, and the values that decide the class are in `true_x`."""
 
     @property
     def coefficients(self) -> dict[str, float]:
@@ -37,12 +49,19 @@ class Simulated(Survey):
         offset = sum(slope * population.PIVOTS[name] for name, slope in slopes.items())
         return {"intercept": population.LOG_ODDS_AT_PIVOTS - offset, **slopes}
 
+    @property
+    def host_effects(self) -> pd.Series:
+        """What each host truly adds to the log odds. They are the same for every selection."""
+        effects = np.random.default_rng([self.seed, _HOST_STREAM]).normal(size=self.hosts)
+        names = [f"host {number:02}" for number in range(1, self.hosts + 1)]
+        return pd.Series(self.host_scale * effects, names)
+
     def read(self) -> Sample:
         stream = get_args(population.Selection).index(self.selection)
         rng = np.random.default_rng([self.seed, stream])
-        table = population.draw(self.n, self.selection, self.coefficients, rng)
+        table = population.draw(self.n, self.selection, self.coefficients, self.host_effects, rng)
         return Sample(
-            table,
+            table.assign(**population.observe(table, self.errors, rng)),
             name=self.name if self.selection == "sami" else f"{self.name}-{self.selection}",
             conventions=Conventions(sfr_kind="total"),
             notes=("These galaxies are simulated. Nothing here is a measurement.",),

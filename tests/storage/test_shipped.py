@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from kinreg import load_model
-from kinreg.storage import rebuild, shipped_models
+from kinreg.model import rebuild
+from kinreg.storage import shipped_models
 
 
 @pytest.fixture(scope="module")

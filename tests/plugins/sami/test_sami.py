@@ -36,6 +36,19 @@ def test_every_column_matches_the_reference(real, sami):
     np.testing.assert_allclose(ours.loc[reference.index].astype(float), reference, atol=1e-5)
 
 
+def test_hosts_are_the_references_and_members_lie_near_their_cluster(real, shared):
+    reference = pd.read_csv(shared / "reference" / "sami_all.csv", dtype={"catid": str})
+    table = real.table.merge(reference[["catid", "host"]], left_on="id", right_on="catid")
+    assert len(table) == 1748
+    assert len(table.groupby(["host_x", "host_y"])) == table["host_x"].nunique() == 9
+    field, members = table[table["host_x"] == "field"], table[table["member"] == 1]
+    assert field["r_r200"].isna().all()
+    assert (field["member"] == 0).all()
+    assert members["r_r200"].between(0, 2).all()
+    assert members["r_r200"].corr(members["log_sigma5"]) < -0.5
+    assert members.groupby("host_x")["redshift"].std().max() < 0.005
+
+
 def test_a_real_tap_export_without_the_mge_columns_is_refused(shared, tmp_path):
     archives.write_sami(tmp_path, without=["CubeObs", "samiDR3Stelkin"])
     shutil.copytree(shared / "data" / "sami-tap", tmp_path, dirs_exist_ok=True)

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from scipy.special import logit
 
 import kinreg
 from kinreg.catalogue import STANDARD, measurements
@@ -41,3 +42,19 @@ def test_it_is_seeded_complete_and_says_that_it_is_simulated():
     assert not sample.table.equals(kinreg.load_survey("simulated", seed=4).table)
     for name in [n for n, column in STANDARD.items() if column.is_predictor] + ["lambda_r"]:
         assert np.isfinite(measurements(sample.table, name)).all()
+
+
+def test_hosts_add_their_stated_effects():
+    survey = Simulated(n=3000, hosts=5, host_scale=1)
+    plain, table = Simulated(n=3000).load().table, survey.load().table
+    both = (plain["round"] == 1) & (table["round"] == 1)
+    gain = logit(table["true_p_slow"][both]) - logit(plain["true_p_slow"][both])
+    np.testing.assert_allclose(gain, table["host"][both].map(survey.host_effects), atol=1e-9)
+
+
+def test_errors_scatter_a_column_and_leave_the_truth_alone():
+    exact, noisy = (Simulated(n=5000, errors=e).load().table for e in ({}, {"log_mass": 0.2}))
+    assert noisy["true_log_mass"].equals(exact["log_mass"])
+    assert noisy["lambda_r"].equals(exact["lambda_r"])
+    pulls = (noisy["log_mass"] - exact["log_mass"]) / noisy["log_mass_err"]
+    assert pulls.std() == pytest.approx(1, abs=0.03)

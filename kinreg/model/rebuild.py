@@ -1,4 +1,4 @@
-"""Rebuild the shipped model: python -m kinreg.storage.rebuild SAMI_DIR SFR_TABLE."""
+"""Rebuild the shipped model: python -m kinreg.model.rebuild SAMI_DIR SFR_TABLE."""
 
 import argparse
 import sys
@@ -43,7 +43,7 @@ def build(sami_dir: Path, sfr_table: Path) -> kinreg.Model:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    parser = argparse.ArgumentParser("python -m kinreg.storage.rebuild", description=build.__doc__)
+    parser = argparse.ArgumentParser("python -m kinreg.model.rebuild", description=build.__doc__)
     parser.add_argument("sami_dir", type=Path, help="the folder of Data Central's DR3 tables")
     parser.add_argument("sfr_table", type=Path, help="a table with the columns catid and log_sfr")
     parser.add_argument(

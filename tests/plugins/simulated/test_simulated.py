@@ -53,8 +53,8 @@ def test_hosts_add_their_stated_effects():
 
 
 def test_errors_scatter_a_column_and_leave_the_truth_alone():
-    exact, noisy = (Simulated(n=5000, errors=e).load().table for e in ({}, {"log_mass": 0.2}))
+    exact, noisy = (Simulated(n=100_000, errors=e).load().table for e in ({}, {"log_mass": 0.2}))
     assert noisy["true_log_mass"].equals(exact["log_mass"])
     assert noisy["lambda_r"].equals(exact["lambda_r"])
     pulls = (noisy["log_mass"] - exact["log_mass"]) / noisy["log_mass_err"]
-    assert pulls.std() == pytest.approx(1, abs=0.03)
+    assert pulls.std() == pytest.approx(1, abs=0.01)

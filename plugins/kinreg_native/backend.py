@@ -9,7 +9,8 @@ class Native(Backend):
     """Importance sampling that checks itself, and turns to Hamiltonian Monte Carlo if it must."""
 
     name = "native"
-    families = ("logistic", "multinomial")
+    families = ("*",)
+    features = ("possible_rows", "weights", "probabilistic_labels")
     thread_safe = True
     citations = (
         "Vehtari, Gelman & Gabry 2017, Statistics and Computing, 27, 1413",

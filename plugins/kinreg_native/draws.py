@@ -29,21 +29,30 @@ def draw_posterior(design: Design, seed: int, draws: int) -> Posterior:
         else improving_samples(surface, Proposal(surface), first, seed, with_sums=False)
     )
     for sample in samples:
-        coefficients = surface.coefficients(sample.points)
-        scores, ess = _standardise(coefficients.reshape(len(coefficients), -1), sample)
+        values = surface.values(sample.points)
+        scores, ess = _standardise(values, sample)
         if ess.min() >= _EFFECTIVE_PER_DRAW[sample.method] * draws:
             chosen = _resample(scores, sample.weights, draws, np.random.default_rng([seed, 1]))
+            coefficients, parameters = surface.split(
+                values[chosen].reshape(_CHAINS, -1, surface.dimensions)
+            )
+            size, ess = math.prod(design.shape), np.minimum(ess, draws)
+            edges = size + np.cumsum([0, *(p.size for p in design.family_parameters)])
             return Posterior(
-                coefficients[chosen].reshape(_CHAINS, -1, *design.shape),
+                coefficients,
                 {"method": sample.method, "points": len(scores), "ess": sample.ess},
-                {"ess": np.minimum(ess, draws).reshape(design.shape)},
+                {"ess": ess[:size].reshape(design.shape)},
+                parameters=parameters,
+                parameter_diagnostics={
+                    name: {"ess": ess[edges[j] : edges[j + 1]]} for j, name in enumerate(parameters)
+                },
             )
     raise out_of_reach(design, "the posterior")
 
 
 def _gaussian_sample(surface: Surface, size: int, seed: int) -> Sample | None:
     """Unweighted points, if a trial shows that the posterior is a Gaussian near the mode."""
-    if surface.tiles.size < _COSTLY:
+    if surface.design.galaxies * surface.design.shape[0] * (surface.dimensions + 2) < _COSTLY:
         return None
     dimensions = surface.dimensions
     trial = ndtri(sobol(dimensions, max(FEWEST_POINTS, 8 << dimensions.bit_length()), seed))

@@ -24,7 +24,7 @@ _STEEP = 3.0  # the same, above which a galaxy can act as a wall
 
 def leave_one_out(design: Design, seed: int) -> Loo:
     surface = Surface(design)
-    proposal = Proposal(surface)
+    proposal, likelihood = Proposal(surface), surface.likelihood
     walled = proposal.widest > _STEEP
     first = _first_size(surface.dimensions, proposal.widest)
     for sample in improving_samples(surface, proposal, first, seed, with_sums=True):
@@ -35,6 +35,7 @@ def leave_one_out(design: Design, seed: int) -> Loo:
         doubtful = (k > HIGH_K) | (ratios.noise > np.where(k > _HEAVY_K, _NOISIEST / 3, _NOISIEST))
         if walled:
             doubtful |= ratios.hidden_by_walls()
+        doubtful = np.bincount(likelihood.owners, doubtful, design.galaxies) > 0
         error = ratios.error(~doubtful)
         accurate = error <= (_AIM if sample.ess < _ENOUGH else _TOLERABLE)
         # A larger sample may clear the doubts for less than the refits would cost.
@@ -45,7 +46,9 @@ def leave_one_out(design: Design, seed: int) -> Loo:
     else:
         raise out_of_reach(design, "leave-one-out densities")
 
-    pointwise = surface.log_p - np.log(ratios.mean)
+    pointwise = surface.log_p - np.bincount(
+        likelihood.owners, likelihood.signs * np.log(ratios.mean)
+    )
     rows = np.flatnonzero(doubtful)
     if len(rows):
         pointwise[rows], refit_error = refit(surface, sample, rows, seed, _AIM)

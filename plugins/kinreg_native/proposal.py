@@ -7,9 +7,11 @@ Gaussian. Each slice is tabulated, so it follows any skew or wall, and is then i
 import math
 
 import numpy as np
+from scipy.fft import dct
 
 from kinreg.numerics import kernel
 from kinreg_native.skewness import add_roughness, add_tilts
+from kinreg_native.softmax import SoftmaxLikelihood
 from kinreg_native.surface import Surface
 
 _KNOTS = np.array([0.0, 0.5, 1.0, 1.6, 2.3, 3.2, 4.5, 7.0])  # in the mode's standard deviations
@@ -25,15 +27,26 @@ class Proposal:
     def __init__(self, surface: Surface) -> None:
         size = surface.dimensions
         roughness, tilts = np.zeros((size, size)), np.zeros(size)
-        self.widest = math.sqrt(add_roughness(surface.tiles, roughness))
-        """The largest standard deviation of any galaxy's linear predictor, near the mode."""
+        likelihood = surface.likelihood
+        if isinstance(likelihood, SoftmaxLikelihood):
+            self.widest = math.sqrt(add_roughness(likelihood.tiles, roughness))
+        else:
+            self.widest = likelihood.widest()
+            probes = dct(np.eye(size), norm="ortho", type=4) * math.sqrt(size)
+            residuals = _residuals(surface, np.concatenate([probes, -probes]))
+            roughness = residuals.T @ residuals / len(residuals)
         rough, axes = np.linalg.eigh(roughness)
         rough, axes = rough[::-1], axes.T[::-1].copy()  # Sobol's first coordinates are its best
         # Wider slices keep the weights bounded. Rough axes need it most, and each axis pays.
         self._slack = (1 - 1 / (1 + 0.6 * rough)).clip(min(0.15, 0.6 / math.sqrt(size)), 0.5)
         # Eigenvectors come with arbitrary signs, which rounding must not be able to flip.
         self._axes = axes * np.copysign(1, axes @ np.sqrt(np.arange(2, size + 2)))[:, None]
-        add_tilts(surface.tiles, self._axes, tilts)
+        if isinstance(likelihood, SoftmaxLikelihood):
+            add_tilts(likelihood.tiles, self._axes, tilts)
+        else:
+            residuals = _residuals(surface, np.concatenate([self._axes, -self._axes]))
+            across = (residuals[:size] + residuals[size:]) @ self._axes.T / 2
+            tilts = across.sum(axis=0) - across.diagonal()
 
         distances, drops = _tabulate(surface, np.concatenate([-self._axes, self._axes]))
         self._knots = np.concatenate([-distances[:size, :0:-1], distances[size:]], axis=1)
@@ -51,12 +64,20 @@ class Proposal:
         return along @ self._axes, log_density
 
 
+def _residuals(surface: Surface, points: np.ndarray) -> np.ndarray:
+    """The gradient less a Gaussian's, of limited size."""
+    residuals = surface.differentiate(points)[1] + points
+    return residuals * 4 / np.maximum(4, np.linalg.norm(residuals, axis=1, keepdims=True))
+
+
 def _tabulate(surface: Surface, rays: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Distances (rays, knots) from the mode, and how far the log density has dropped at each."""
 
     def drop(distances: np.ndarray) -> np.ndarray:
         points = (distances[:, :, None] * rays[:, None]).reshape(-1, surface.dimensions)
-        return -surface.log_density(points).reshape(distances.shape)
+        return np.minimum(-surface.log_density(points), 1e6 * distances.ravel()).reshape(
+            distances.shape
+        )
 
     distances, drops = np.zeros((2, len(rays), len(_KNOTS) + _MOST_REFINEMENTS + 1))
     count = len(_KNOTS)
@@ -89,7 +110,7 @@ def _review(distances: np.ndarray, drops: np.ndarray, count: int, wanted: np.nda
             mass += width * math.exp(-drop[k + 1])
             if fall - slope * width > _SHARPEST_BEND and width * math.exp(-drop[k]) > doubt:
                 doubt, wanted[ray] = width * math.exp(-drop[k]), t[k] + width / 2
-            slope = fall / width if fall / width > slope else slope
+            slope = fall / width if fall / width > 0.25 * slope else 0.25 * slope
         slope += 1e-12
         if math.exp(-drop[count - 1]) / slope > doubt:
             doubt, wanted[ray] = math.exp(-drop[count - 1]) / slope, 2 * t[count - 1]

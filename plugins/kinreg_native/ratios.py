@@ -30,7 +30,7 @@ class Ratios:
         # variate measures that (Mira, Solgi & Imparato 2013), and a regression on it removes it.
         # A wall holds the control's balance in points too rare to be drawn, so there it is unused.
         self._controls, self._slopes = np.zeros(len(sample.points)), np.zeros(len(self._excess))
-        if not walled:
+        if not walled and self._sums.controls.any():
             self._controls = sample.weights * self._sums.controls
             covariance = self._sums.with_control / self._total**2
             covariance -= self._excess * (sample.weights * self._controls).sum()
@@ -41,7 +41,9 @@ class Ratios:
 
     def error(self, kept: np.ndarray) -> float:
         """The Monte Carlo error of the sum of these galaxies' log densities."""
-        factors = kept / self.mean
+        likelihood, weights = self._surface.likelihood, self._surface.design.weights
+        counts = kept if weights is None else kept * weights
+        factors = counts[likelihood.owners] * likelihood.signs / self.mean
         found = np.einsum("bi,i->b", self._sums.by_batch, factors) / self._total
         found -= (factors * self._slopes).sum() * self._controls.reshape(BATCHES, -1).sum(axis=1)
         shares = self._sample.weights.reshape(BATCHES, -1).sum(axis=1)
@@ -55,7 +57,9 @@ class Ratios:
         step = max(1, _CELLS // len(sample.points))
         for start in range(0, len(rows), step):
             some = rows[start : start + step]
-            k[some] = pareto_smooth(self._surface.ratios(some, sample.points) * sample.weights)
+            k[some] = pareto_smooth(
+                self._surface.likelihood.ratios(some, sample.points) * sample.weights
+            )
         k[self.mean <= _SMALLEST_MEAN] = np.inf
         return k
 

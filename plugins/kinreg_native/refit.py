@@ -25,22 +25,32 @@ def refit(
     design = full.design
     aim = max(aim / math.sqrt(len(rows)), aim / 3)
 
+    def counted_once(row: int) -> tuple[Surface, Sample]:
+        if design.weights is None:
+            return full, full_sample
+        weights = np.where(np.arange(design.galaxies) == row, 1.0, design.weights)
+        surface = Surface(replace(design, weights=weights))
+        for sample in improving_samples(surface, Proposal(surface), 4096, seed, with_sums=False):
+            return surface, sample
+        raise out_of_reach(design, "leave-one-out densities")
+
     def without(turn: int) -> tuple[float, float]:
         row, own_seed = rows[turn], seed + 1 + turn  # so that the errors are independent
         surface = Surface(design.take(np.arange(len(design.y)) != row))
-        proposal = Proposal(surface)
+        proposal, alone = Proposal(surface), design.take(slice(row, row + 1))
         for sample in improving_samples(
             surface, proposal, FEWEST_POINTS, own_seed, with_sums=False
         ):
-            coefficients = surface.coefficients(sample.points)
-            log_p = design.take(slice(row, row + 1)).log_likelihood(coefficients)[0]
+            with np.errstate(all="ignore"):
+                log_p = alone.log_likelihood(*surface.split(surface.values(sample.points)))[0]
+            log_p = np.fmax(log_p, -1e100)
             restored = replace(sample, log_weights=sample.log_weights + log_p)
             if restored.ess > _OVERLAP * sample.ess:
                 value, error = sample.log_mean(log_p)
             else:
                 # The galaxy is so surprising that few points explain it. Its density is also
                 # the ratio of the evidence with it to the evidence without it.
-                above, above_error = _log_evidence(full, full_sample, own_seed)
+                above, above_error = _log_evidence(*counted_once(row), own_seed)
                 below, below_error = _log_evidence(surface, sample, own_seed)
                 value, error = above - below, math.hypot(above_error, below_error)
                 if below_error < aim:

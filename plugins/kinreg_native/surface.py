@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from kinreg import Design, KinregError, map_threads
-from kinreg.numerics import find_mode, read_only
-from kinreg_native import tiles
+from kinreg.numerics import constrain, find_mode, free_priors, is_plain_softmax
+from kinreg_native.general import GeneralLikelihood
+from kinreg_native.softmax import SoftmaxLikelihood
 
 BATCHES = 8
 """Points come in this many equal runs, whose scatter measures the Monte Carlo error."""
@@ -37,29 +38,36 @@ class Surface:
     def __init__(self, design: Design) -> None:
         self.design = design
         mode = find_mode(design)
-        rivals, columns = design.shape
-        self.dimensions = rivals * columns
-        self._mode = mode.coefficients.ravel()
+        self._mode = np.append(mode.coefficients, mode.free)
+        self.dimensions = len(self._mode)
         root = _cholesky(mode.curvature, design)
         self._axes = np.linalg.inv(root).T
-
-        maps = np.zeros((rivals + 1, columns, self.dimensions + 1))
-        maps[1:, :, :-1] = self._axes.reshape(rivals, columns, -1)
-        maps[1:, :, -1] = mode.coefficients
-        self.tiles = tiles.allocate(len(design.y), rivals, self.dimensions)
-        self.log_p = np.empty(len(design.y))
+        kind = SoftmaxLikelihood if is_plain_softmax(design) else GeneralLikelihood
+        self.likelihood = kind(design, self._mode, self._axes)
+        self.log_p = self.likelihood.log_p
         """Each galaxy's log likelihood at the mode."""
-        tiles.fill(read_only(design.x.T), read_only(design.y), maps, self.tiles, self.log_p)
 
-        scaled = (maps[1:, :, :-1] / design.prior_scale[:, None]).reshape(self.dimensions, -1)
-        offset = ((mode.coefficients - design.prior_mean) / design.prior_scale).ravel()
+        priors = np.tile([design.prior_mean, design.prior_scale], design.shape[0])
+        means, scales = np.hstack([priors, free_priors(design)])
+        scaled, offset = self._axes / scales[:, None], (self._mode - means) / scales
         self._prior_slope, self._prior_curvature = -offset @ scaled, scaled.T @ scaled
-        self.log_scale = self.log_p.sum() - 0.5 * offset @ offset - np.log(root.diagonal()).sum()
+        at_mode = self.log_p.sum() if design.weights is None else design.weights @ self.log_p
+        self.log_scale = at_mode - 0.5 * offset @ offset - np.log(root.diagonal()).sum()
         """Add this to the log of an integral over points, to compare it between sets of rows."""
 
+    def values(self, points: np.ndarray) -> np.ndarray:
+        """The flattened coefficients, then the free values of the family's parameters."""
+        return self._mode + points @ self._axes.T
+
+    def split(self, values: np.ndarray) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        """Coefficients (..., linear predictors, columns), and the family's parameters."""
+        shape = self.design.shape
+        size = shape[0] * shape[1]
+        coefficients = values[..., :size].reshape(*values.shape[:-1], *shape)
+        return coefficients, constrain(self.design, values[..., size:])
+
     def coefficients(self, points: np.ndarray) -> np.ndarray:
-        """(points, classes - 1, columns)."""
-        return (self._mode + points @ self._axes.T).reshape(-1, *self.design.shape)
+        return self.split(self.values(points))[0]
 
     def log_density(self, points: np.ndarray) -> np.ndarray:
         return self.weigh(points, 0.0, with_sums=False)[0]
@@ -71,43 +79,31 @@ class Surface:
         linear, quadratic, _ = self._prior_terms(points)
         log_weights = linear - 0.5 * quadratic - log_proposal
         controls = linear - quadratic + self.dimensions
-        single = points.astype(np.float32, order="C")
-        count, _, _, width = self.tiles.shape
-        sums = np.zeros((BATCHES * with_sums, 3, count, width), np.float32)
+        sums = self.likelihood.new_sums(BATCHES * with_sums)
 
         def work(run: slice, batches: slice) -> None:
-            tiles.weigh(self.tiles, single[run], log_weights[run], controls[run], sums[batches])
+            self.likelihood.weigh(points[run], log_weights[run], controls[run], sums[batches])
 
         self._share_out(work, len(points))
         if not with_sums:
             return log_weights, None
-        by_batch = sums.reshape(BATCHES, 3, -1)[..., : len(self.log_p)]
+        by_batch = sums.reshape(BATCHES, 3, -1)[..., : len(self.likelihood.owners)]
         return log_weights, Sums(controls, by_batch[:, 0], *by_batch.sum(axis=0, dtype=float))
-
-    def ratios(self, rows: np.ndarray, points: np.ndarray) -> np.ndarray:
-        """A few galaxies' ratios (rows, points)."""
-        tile, place = np.divmod(rows, self.tiles.shape[3])
-        a = self.tiles[tile, :, :, place]
-        exponents = (
-            a[..., : tiles.OFFSET] @ points.T.astype(np.float32) + a[..., tiles.OFFSET, None]
-        )
-        return a[:, 0, tiles.OWN, None] + np.exp(exponents.clip(-80, 80)).sum(axis=1)
 
     def differentiate(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The log density and its gradient."""
         linear, quadratic, bend = self._prior_terms(points)
         values, gradients = linear - 0.5 * quadratic, self._prior_slope - bend
-        single = points.astype(np.float32, order="C")
 
         def work(run: slice, _: slice) -> None:
-            tiles.differentiate(self.tiles, single[run], values[run], gradients[run])
+            self.likelihood.differentiate(points[run], values[run], gradients[run])
 
         self._share_out(work, len(points))
         return values, gradients
 
     def _share_out(self, work: Callable[[slice, slice], None], size: int) -> None:
         """Call `work` on runs of points and their batches. How they are split changes nothing."""
-        if self.tiles.size * size < _WORTH_THREADS:
+        if self.likelihood.cost * size < _WORTH_THREADS:
             work(slice(None), slice(None))
         else:
             edges = [batch * size // BATCHES for batch in range(BATCHES + 1)]

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,32 +14,19 @@ from kinreg import numerics
 from kinreg.errors import KinregError
 from kinreg.interfaces.backend import Backend
 from kinreg.interfaces.design import Design
-from kinreg.interfaces.posterior import Loo, Posterior
+from kinreg.interfaces.posterior import Loo
 from kinreg.interfaces.scorer import Score, Scorer
 from kinreg.model.model import Model
-from kinreg.numerics.refitting import held_out, refit_unreliable, sample_posterior
+from kinreg.numerics.refitting import held_out, leave_one_out, sample_posterior
 from kinreg.registry import Choice, create
 from kinreg.regression.card import Card
+from kinreg.regression.deferred import Deferred
 from kinreg.regression.problem import Problem
 from kinreg.tables import refuse_overwrite
 
 if TYPE_CHECKING:
-    from functools import cached_property
-
     from kinreg.checks import Check
     from kinreg.prediction.bins import Bins, By
-else:
-
-    class cached_property:
-        """functools' own holds one lock for all instances in Python 3.11, stalling a search."""
-
-        def __init__(self, compute: Callable[[Any], Any]) -> None:
-            self.compute, self.__doc__ = compute, compute.__doc__
-
-        def __get__(self, instance: Any, owner: type) -> Any:
-            if instance is None:
-                return self
-            return vars(instance).setdefault(self.compute.__name__, self.compute(instance))
 
 
 class Fit(Model):
@@ -49,12 +35,24 @@ class Fit(Model):
     problem: Problem
     backend: Backend
     seed: int
+    _max_likelihood: Deferred[numerics.MaxLikelihood]
+    _loo: Deferred[Loo]
 
     def __init__(self, problem: Problem, backend: Backend, seed: int) -> None:
-        vars(self).update(problem=problem, backend=backend, seed=seed)
+        design = problem.design
+        drawn = Deferred(partial(sample_posterior, backend, design, seed))
+        super().__init__(partial(Card.describe, problem, backend, seed), drawn, design.family)
+        vars(self).update(
+            problem=problem,
+            backend=backend,
+            seed=seed,
+            _max_likelihood=Deferred(partial(numerics.maximise_likelihood, design)),
+            _loo=Deferred(partial(leave_one_out, backend, design, seed, drawn)),
+        )
 
     @property
     def design(self) -> Design:
+        """The arrays that the backend was given."""
         return self.problem.design
 
     @property
@@ -62,29 +60,15 @@ class Fit(Model):
         """Each cut on the way to this fit's rows, and the number it removed."""
         return self.problem.sample.cuts
 
-    @cached_property
-    def card(self) -> Card:  # type: ignore[override]
-        return Card.describe(self.problem, self.backend, self.seed)
-
-    @cached_property
-    def posterior(self) -> Posterior:  # type: ignore[override]
-        return sample_posterior(self.backend, self.design, self.seed)
-
-    @cached_property
+    @property
     def max_likelihood(self) -> numerics.MaxLikelihood:
         """The likelihood's supremum, which is finite even under separation."""
-        return numerics.maximise_likelihood(self.design)
+        return self._max_likelihood()
 
-    @cached_property
+    @property
     def loo(self) -> Loo:
         """Leave-one-out densities: the backend's own, or by Pareto-smoothed importance sampling."""
-        drawn = vars(self).get("posterior")
-        own = (drawn and drawn.loo) or self.backend.loo(self.design, self.seed)
-        if loo := own or self.posterior.loo:
-            return loo
-        loo = numerics.psis_loo(self.design, self.posterior.flat)
-        loo = refit_unreliable(loo, self.backend, self.design, self.seed)
-        return replace(loo, diagnostics={**self.posterior.diagnostics, **loo.diagnostics})
+        return self._loo()
 
     def held_out(self, rows: np.ndarray) -> tuple[np.ndarray, float]:
         """Refit without `rows`: their log predictive densities, and the sum's Monte Carlo error."""

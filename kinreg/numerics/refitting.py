@@ -8,6 +8,8 @@ from kinreg.errors import KinregError
 from kinreg.interfaces.backend import Backend
 from kinreg.interfaces.design import Design
 from kinreg.interfaces.posterior import Loo, Posterior
+from kinreg.numerics.psis import psis_loo
+from kinreg.regression.deferred import Deferred
 
 MAX_REFITS = 100
 _CELLS = 2**21  # galaxies × draws held at once
@@ -22,7 +24,15 @@ def sample_posterior(backend: Backend, design: Design, seed: int) -> Posterior:
             f"The backend {backend.name!r} must return a Posterior of finite draws with shape "
             f"(chains, draws, {design.shape[0]}, {design.shape[1]}), not {shape}."
         )
-    posterior.draws.flags.writeable = False
+    for name, one_draw in design.parameter_shapes.items():
+        values = posterior.parameters.get(name, np.empty(0))
+        if values.shape != (*shape[:2], *one_draw) or not np.isfinite(values).all():
+            raise KinregError(
+                f"The backend {backend.name!r} must return finite draws of {name!r} among the "
+                f"Posterior's parameters, with shape {(*shape[:2], *one_draw)}."
+            )
+    for values in (posterior.draws, *posterior.parameters.values()):
+        values.flags.writeable = False
     return posterior
 
 
@@ -32,19 +42,30 @@ def held_out(
     """Log predictive densities of `rows` under a fit to the rest, and their sum's error."""
     training = np.ones(len(design.y), dtype=bool)
     training[rows] = False
-    draws = sample_posterior(backend, design.take(training), seed).flat
-    test = design.take(rows)
+    posterior = sample_posterior(backend, design.take(training), seed)
+    draws, parameters, test = posterior.flat, posterior.flat_parameters, design.take(rows)
     pointwise, influence = np.empty(len(test.y)), np.zeros(len(draws))
-    step = max(1, _CELLS // len(draws))
+    step = max(1, _CELLS * test.galaxies // max(len(test.x) * len(draws), 1))
     for start in range(0, len(test.y), step):
         block = slice(start, start + step)
-        log_likelihood = test.take(block).log_likelihood(draws)
+        log_likelihood = test.take(block).log_likelihood(draws, parameters)
         peak = log_likelihood.max(axis=1, keepdims=True)
         likelihood = np.exp(log_likelihood - peak)
         mean = likelihood.mean(axis=1, keepdims=True)
         pointwise[block] = (peak + np.log(mean)).ravel()
         influence += (likelihood / mean).sum(axis=0)  # the delta method, draw by draw
     return pointwise, float(influence.std() / np.sqrt(len(draws)))
+
+
+def leave_one_out(backend: Backend, design: Design, seed: int, drawn: Deferred[Posterior]) -> Loo:
+    """The backend's own densities if it has any, or else importance sampling over its draws."""
+    own = (drawn.is_done and drawn().loo) or backend.loo(design, seed) or drawn().loo
+    if own:
+        return own
+    posterior = drawn()
+    loo = psis_loo(design, posterior.flat, parameters=posterior.flat_parameters)
+    loo = refit_unreliable(loo, backend, design, seed)
+    return replace(loo, diagnostics={**posterior.diagnostics, **loo.diagnostics})
 
 
 def refit_unreliable(loo: Loo, backend: Backend, design: Design, seed: int) -> Loo:

@@ -10,6 +10,7 @@ from kinreg.catalogue import Conventions, measurements
 from kinreg.interfaces.backend import Backend
 from kinreg.options import Options
 from kinreg.provenance import versions
+from kinreg.regression.frozen import Frozen
 from kinreg.regression.labels import Labels
 from kinreg.regression.problem import Problem
 from kinreg.regression.terms import Term
@@ -19,25 +20,28 @@ class Card(Options):
     """A model's definition and origin."""
 
     family: str
+    family_settings: Frozen[Any]
     labels: Labels
     terms: tuple[Term, ...]
-    priors: dict[str, tuple[float, float]]
+    priors: Frozen[tuple[float, float]]
     """Mean and sd of each column's normal prior."""
     conventions: Conventions
-    ranges: dict[str, tuple[float, float]]
+    ranges: Frozen[tuple[float, float]]
     """The least and greatest training value of each numeric input."""
+    galaxies: int
+    """How many the model was fitted to."""
     counts: tuple[int, ...]
-    """Training galaxies in each class."""
+    """Those in each class. A continuous outcome has none."""
     fingerprint: str
     survey: str
     simulated: bool
     notes: tuple[str, ...]
     citations: tuple[str, ...]
-    backend: dict[str, Any]
+    backend: Frozen[Any]
     """Its name and settings."""
     bayesian: bool
     seed: int
-    versions: dict[str, str]
+    versions: Frozen[str]
     origin: str = ""
     """Free text on where the model came from."""
 
@@ -53,17 +57,19 @@ class Card(Options):
         priors = zip(design.prior_mean, design.prior_scale, strict=True)
         return cls(
             family=design.family.name,
+            family_settings=design.family.model_dump(mode="json", fallback=repr),
             labels=problem.labels,
             terms=problem.terms,
             priors=dict(zip(design.columns, priors, strict=True)),
             conventions=sample.conventions,
             ranges={column: (values.min(), values.max()) for column, values in inputs.items()},
-            counts=tuple(np.bincount(design.y, minlength=len(design.classes)).tolist()),
+            galaxies=design.galaxies,
+            counts=tuple(int(np.sum(design.y == k)) for k in range(len(design.classes))),
             fingerprint=problem.fingerprint(),
             survey=sample.name,
             simulated=sample.simulated,
             notes=sample.notes,
-            citations=(*sample.citations, *backend.citations),
+            citations=(*sample.citations, *design.family.citations, *backend.citations),
             backend={"name": backend.name} | backend.model_dump(mode="json", fallback=repr),
             bayesian=backend.bayesian,
             seed=seed,

@@ -1,4 +1,4 @@
-"""From an outcome column, however it is coded, to explicit classes."""
+"""From an outcome column, however it is coded, to explicit classes or measurements."""
 
 from __future__ import annotations
 
@@ -7,76 +7,126 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from kinreg.catalogue.values import numbers
 from kinreg.errors import KinregError, suggest
 from kinreg.options import Options
 from kinreg.regression.factors import categories
 from kinreg.tables import find_column
 
 MAX_CLASSES = 12
-_BINARY = {"0": "0", "1": "1", "false": "0", "true": "1", "0.0": "0", "1.0": "1"}
+SLOW_AND_FAST = ("fast", "slow")
+END_MARGIN = 0.001
+"""How far inside its range a measurement at an end is moved: the last digit of a published λ."""
+_BINARY = {"false": "0", "no": "0", "0.0": "0", "true": "1", "yes": "1", "1.0": "1"}
 _BLANK = {"nan", "none", "null", "na", "n/a", "--", "-", "?", "-99", "-999", "-9999"}
 
 
-def _spelling(label: object) -> str:
+def spelling(label: object) -> str:
     """One spelling for all the ways to write a label: 1, 1.0 and True; slow and Slow."""
     text = str(label).strip().casefold()
     return _BINARY.get(text, text)
 
 
 class Labels(Options):
-    """The classes of a model, reference first, and the outcome's value for each."""
+    """The classes of a model, reference first, and the outcome's value for each.
+
+    A continuous outcome has no classes.
+    """
 
     outcome: str
     classes: tuple[str, ...]
     values: tuple[str, ...]
+    support: tuple[float | None, float | None] = (None, None)
+    """The open interval in which a continuous outcome lies. None is no bound."""
 
     @classmethod
-    def slow_and_fast(cls, table: pd.DataFrame, outcome: str, positive: object = None) -> Labels:
-        found = list(labels_in(table, outcome))
-        if len(found) > 2:
-            raise KinregError(
-                f"The outcome {outcome!r} has {len(found)} values ({_listed(found)}), not two. "
-                'Leave unlabelled galaxies blank, or pass family="multinomial".'
-            )
-        if positive is None and set(found) not in ({"0", "1"}, {"slow", "fast"}):
-            raise KinregError(
-                f"The outcome {outcome!r} holds {_listed(found)}. "
-                "Say which marks a slow rotator with positive=."
-            )
-        slow = ("1" if "1" in found else "slow") if positive is None else _spelling(positive)
-        if slow not in found:
-            raise KinregError(f"positive={positive!r} is not in {outcome!r}: {_listed(found)}.")
-        found.remove(slow)
-        return cls(outcome=outcome, classes=("fast", "slow"), values=(found[0], slow))
+    def measured(cls, outcome: str, support: tuple[float, float]) -> Labels:
+        low, high = (float(end) if np.isfinite(end) else None for end in support)
+        return cls(outcome=outcome, classes=(), values=(), support=(low, high))
 
     @classmethod
     def several(cls, table: pd.DataFrame, outcome: str, order: Sequence[object] | None) -> Labels:
         found = labels_in(table, outcome)
         classes = tuple(found.values() if order is None else map(str, order))
-        values = tuple(map(_spelling, classes))
+        values = tuple(map(spelling, classes))
         if sorted(values) != sorted(found):
             raise KinregError(
-                f"classes must list each value of {outcome!r} once: {_listed(list(found))}."
+                f"classes must list each value of {outcome!r} once: {listed(list(found))}."
             )
         if outcome.lower() == "slow" and set(values) == {"0", "1"}:
-            classes = tuple(("fast", "slow")[int(value)] for value in values)
+            classes = tuple(SLOW_AND_FAST[int(value)] for value in values)
         return cls(outcome=outcome, classes=classes, values=values)
 
+    def known(self, table: pd.DataFrame, column: str | None = None) -> np.ndarray:
+        """Which galaxies have an outcome."""
+        y = self.encode(table, column)
+        return y >= 0 if self.classes else ~np.isnan(y)
+
+    def probabilities(self, table: pd.DataFrame, column: str | None = None) -> np.ndarray | None:
+        """(galaxies, classes) if the labels are probabilities, with NaN where there is none."""
+        if sorted(self.values) != ["0", "1"] and self.classes != SLOW_AND_FAST:
+            return None
+        if (shares := shares_in(table, column or self.outcome)) is None:
+            return None
+        both = np.column_stack([1 - shares, shares])
+        return both[:, ::-1] if self.values == ("1", "0") else both
+
+    def at_ends(self, table: pd.DataFrame, column: str | None = None) -> int:
+        """How many values of a continuous outcome `encode` moves in from an end of its range."""
+        ends = [] if self.classes else [end for end in self.support if end is not None]
+        return int(np.isin(_numbers(table, column or self.outcome), ends).sum()) if ends else 0
+
     def encode(self, table: pd.DataFrame, column: str | None = None) -> np.ndarray:
-        """Each galaxy's position in `classes`, or -1 if it has no label."""
+        """Each galaxy's position in `classes`, or -1 if it has no label.
+
+        Where labels are probabilities that is the likeliest class. A continuous outcome gives its
+        values, or NaN.
+        """
         column = column or self.outcome
+        if not self.classes:
+            return self._measurements(table, column)
+        if (shares := self.probabilities(table, column)) is not None:
+            return np.where(np.isnan(shares[:, 0]), -1, shares.argmax(axis=1))
         known = dict.fromkeys(_BLANK, -1)
-        for spellings in (("0", "1")[: 2 * (self.classes == ("fast", "slow"))], self.classes):
-            known |= {_spelling(label): code for code, label in enumerate(spellings)}
-        known |= {value: code for code, value in enumerate(self.values)}
+        if self.classes == SLOW_AND_FAST:
+            known |= {"0": 0, "1": 1}
+        for spellings in (self.classes, self.values):
+            known |= {spelling(label): code for code, label in enumerate(spellings)}
         found = categories(table, column)
         labels = found.categories
-        if strange := [label for label in labels if _spelling(label) not in known]:
+        if strange := [label for label in labels if spelling(label) not in known]:
             raise KinregError(
-                f"The outcome {column!r} holds {_listed(strange)}, but the model knows only "
-                f"{_listed(self.values)}. Recode those galaxies or leave them blank."
+                f"The outcome {column!r} holds {listed(strange)}, but the model knows only "
+                f"{listed(self.values)}. Recode those galaxies or leave them blank."
             )
-        return np.array([*(known[_spelling(label)] for label in labels), -1])[found.codes]
+        return np.array([*(known[spelling(label)] for label in labels), -1])[found.codes]
+
+    def _measurements(self, table: pd.DataFrame, column: str) -> np.ndarray:
+        values, (least, greatest) = _numbers(table, column), self.support
+        low, high = -np.inf if least is None else least, np.inf if greatest is None else greatest
+        if np.isfinite(margin := END_MARGIN * (high - low)):
+            values[values == low], values[values == high] = low + margin, high - margin
+        if (outside := values[(values <= low) | (values >= high)]).size:
+            raise KinregError(
+                f"The outcome {column!r} must lie between {low:g} and {high:g}, but "
+                f"{outside.size:,} of its values do not, such as {outside[0]:.6g}. "
+                "Correct them, or leave them blank."
+            )
+        return values
+
+
+def _numbers(table: pd.DataFrame, column: str) -> np.ndarray:
+    return numbers(table, find_column(table, column))
+
+
+def shares_in(table: pd.DataFrame, outcome: str) -> np.ndarray | None:
+    """The outcome as numbers if it could be a probability: within 0 to 1, and not only those."""
+    if table[find_column(table, outcome)].dtype.kind != "f":
+        return None
+    values = _numbers(table, outcome)
+    if ((values < 0) | (values > 1)).any() or not ((values > 0) & (values < 1)).any():
+        return None
+    return values
 
 
 def has_label(table: pd.DataFrame, outcome: str) -> np.ndarray:
@@ -85,6 +135,8 @@ def has_label(table: pd.DataFrame, outcome: str) -> np.ndarray:
             "The table has no column 'slow'. Give its galaxies classes with kinreg.classify, or "
             f"name the column that has them with outcome=. {suggest(outcome, table.columns)}"
         )
+    if table[find_column(table, outcome)].dtype.kind == "f":
+        return ~np.isnan(_numbers(table, outcome))
     labels = categories(table, outcome)
     return np.append(~labels.categories.str.lower().isin(_BLANK), False)[labels.codes]
 
@@ -93,7 +145,7 @@ def labels_in(table: pd.DataFrame, outcome: str) -> dict[str, str]:
     """The outcome's values in order, as {one spelling: as written}. All rows have a label."""
     found: dict[str, str] = {}
     for label in categories(table, outcome).categories:
-        found.setdefault(_spelling(label), label)
+        found.setdefault(spelling(label), label)
     if len(found) == 1:
         raise KinregError(
             f"All {len(table):,} galaxies in the fit have {outcome} = {next(iter(found))}: there "
@@ -102,10 +154,11 @@ def labels_in(table: pd.DataFrame, outcome: str) -> dict[str, str]:
     if len(found) > MAX_CLASSES:
         raise KinregError(
             f"The outcome {outcome!r} has {len(found):,} different values, and the limit is "
-            f"{MAX_CLASSES} classes. Classify the galaxies first, or merge classes."
+            f"{MAX_CLASSES} classes. Classify the galaxies first, or merge classes. For a "
+            'measurement between 0 and 1, pass family="beta".'
         )
     return found
 
 
-def _listed(labels: Sequence[str]) -> str:
+def listed(labels: Sequence[str]) -> str:
     return ", ".join(map(repr, labels[:MAX_CLASSES]))

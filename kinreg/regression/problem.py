@@ -17,16 +17,17 @@ from kinreg.interfaces.design import Design
 from kinreg.interfaces.family import Family
 from kinreg.options import explained
 from kinreg.regression.formula import FactorRequest, parse_predictors
-from kinreg.regression.labels import Labels, has_label
+from kinreg.regression.labels import END_MARGIN, Labels, has_label
+from kinreg.regression.outcome import intercept_mean, refuse_circular, refuse_uninformative
+from kinreg.regression.priors import default_scales, overridden
 from kinreg.regression.specification import Specification
 from kinreg.regression.terms import (
     MAX_COLUMNS,
     Term,
     design_columns,
-    design_matrix,
     has_value,
-    in_design_order,
     learn_term,
+    model_rows,
 )
 from kinreg.tables import find_column
 
@@ -44,8 +45,8 @@ class Problem:
     """In the order that the user listed them."""
     specification: Specification
     design: Design
-    positions: Mapping[str, range]
-    """Each term's columns in the design."""
+    _owned: Mapping[str, frozenset[str]]
+    """The names of each term's columns, which a search looks up for every subset."""
 
     @classmethod
     def build(
@@ -54,6 +55,13 @@ class Problem:
         """`data` is any table; `options` are the fields of Specification."""
         with explained("model options"):
             specification = Specification(**options)
+        if specification.model_fields_set & {"errors", "upper_limits", "missing", "weights"} and (
+            specification.errors
+            or specification.upper_limits
+            or specification.missing != "drop"
+            or specification.weights
+        ):
+            raise KinregError("Errors, limits, gaps and weights cannot be modelled yet.")
         whole = as_sample(data)
         requests = parse_predictors(as_names(predictors), whole.table)
         factors = [factor for term in requests.values() for factor in term]
@@ -64,7 +72,19 @@ class Problem:
         family, labels = specification.labelling(sample.table, outcome)
         terms = tuple(learn_term(name, term, sample.table) for name, term in requests.items())
         design = _design(sample.table, labels, terms, family, specification)
-        return cls(sample, labels, terms, specification, design, _positions(terms))
+        refuse_uninformative(labels, design.y)
+        if moved := labels.at_ends(sample.table):
+            note = f"Moved {moved:,} values of {outcome} in from an end of its range by {END_MARGIN}."
+            log.warning(note)
+            sample = sample.noting(note)
+        owned = {term.name: frozenset(term.columns) for term in terms}
+        return cls(sample, labels, terms, specification, design, owned)
+
+    @property
+    def positions(self) -> dict[str, list[int]]:
+        """Each term's columns in the design."""
+        index = {name: position for position, name in enumerate(self.design.columns)}
+        return {term.name: [index[name] for name in term.columns] for term in self.terms}
 
     @property
     def predictors(self) -> tuple[str, ...]:
@@ -86,16 +106,16 @@ class Problem:
         """The same rows, centring and priors with only the terms named."""
         by_name = {term.name: term for term in self.terms}
         terms = tuple(by_name[name] for name in names)
-        columns = [
-            column for term in in_design_order(terms) for column in self.positions[term.name]
-        ]
-        widths = {name: len(span) for name, span in self.positions.items()}
-        return replace(
-            self,
-            terms=terms,
-            design=self.design.with_columns([0, *columns]),
-            positions=_positions(terms, widths),
-        )
+        kept = {"intercept"}.union(*(self._owned[term.name] for term in terms))
+        columns = [position for position, name in enumerate(self.design.columns) if name in kept]
+        blocks = [name for term in terms for name in term.blocks] if self.design.blocks else ()
+        design = self.design.with_columns(columns, blocks)
+        return Problem(self.sample, self.labels, terms, self.specification, design, self._owned)
+
+    def keep(self, wanted: np.ndarray, reason: str) -> Problem:
+        """The same terms and priors on the galaxies where `wanted` is true."""
+        sample = self.sample.keep(wanted, reason)
+        return replace(self, sample=sample, design=self.design.take(wanted))
 
     def fingerprint(self) -> str:
         """A checksum of which galaxies these are, their order and their labels."""
@@ -109,13 +129,14 @@ class Problem:
 
 def as_names(names: Iterable[str]) -> list[str]:
     """A list of names, where one string is one name and not its letters."""
+    if not isinstance(names, Iterable):
+        raise KinregError(f'Give a list of names, such as ["log_mass", "round"], not {names!r:.40}.')
     return [names] if isinstance(names, str) else list(names)
 
 
 def _refuse_reserved(factors: Sequence[FactorRequest], outcome: str) -> None:
+    refuse_circular(outcome, [factor.column for factor in factors])
     for factor in factors:
-        if factor.column.lower() == outcome.lower():
-            raise KinregError(f"{outcome!r} is the outcome. Remove it from the predictors.")
         if factor.label == "intercept":
             raise KinregError("Every model has an intercept. Remove or rename that predictor.")
 
@@ -146,14 +167,6 @@ def _describe_cuts(sample: Sample, start: int) -> str:
     return ", ".join(f'"{cut.reason}" removed {len(cut.removed):,}' for cut in cuts)
 
 
-def _positions(terms: Sequence[Term], widths: Mapping[str, int] | None = None) -> dict[str, range]:
-    positions, start = {}, 1
-    for term in in_design_order(terms):
-        stop = start + (widths[term.name] if widths else len(term.columns))
-        positions[term.name], start = range(start, stop), stop
-    return positions
-
-
 def _design(
     table: pd.DataFrame,
     labels: Labels,
@@ -167,18 +180,23 @@ def _design(
             f"The predictors make {len(columns):,} columns, and the limit is {MAX_COLUMNS}. "
             "Use fewer, or merge the levels of a category."
         )
-    positions = _positions(terms)
-    if isinstance(specification.prior_scale, dict):
-        for name in specification.prior_scale.keys() - positions.keys():
-            if find_column(table, name, required=False) is None:
-                raise KinregError(f"prior_scale names {name!r}. {suggest(name, positions)}")
-    x = design_matrix(terms, table)
-    if constant := [columns[j] for j in np.flatnonzero(np.ptp(x, axis=0) == 0)[1:]]:
+    rows = model_rows(terms, table)
+    if constant := [columns[j] for j in np.flatnonzero(np.ptp(rows.x, axis=0) == 0)[1:]]:
         raise KinregError(f"{constant[0]!r} is constant in the fit. Remove that term.")
-    mean, scale = np.zeros(len(columns)), np.full(len(columns), specification.intercept_scale)
+    mean = overridden(np.zeros(len(columns)), "prior_mean", specification.prior_mean, terms, table)
+    scale = default_scales(terms, rows.x)
+    scale = overridden(scale, "prior_scale", specification.prior_scale, terms, table)
     given = specification.intercept_mean
-    mean[0] = family.intercept_mean if given is None else given
-    for term in terms:
-        scale[positions[term.name]] = specification.scales(term, x[:, positions[term.name]])
-    scale *= specification.prior_width
-    return Design(x, labels.encode(table), columns, mean, scale, labels.classes, family)
+    mean[0] = intercept_mean(family, labels) if given is None else given
+    scale[0] = specification.intercept_scale
+    return Design(
+        rows.x,
+        labels.encode(table),
+        columns,
+        mean,
+        scale * specification.prior_width,
+        labels.classes,
+        family,
+        label_probabilities=labels.probabilities(table),
+        blocks=rows.blocks,
+    )

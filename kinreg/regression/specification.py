@@ -1,66 +1,54 @@
-"""The choices that define a model, besides its predictors: classes, family and priors."""
+"""The choices that define a model, besides its predictors: family, classes, priors and weights."""
 
-import numpy as np
+from functools import partial
+from typing import Annotated, Any
+
 import pandas as pd
-from pydantic import PositiveFloat
+from pydantic import Field, PlainSerializer, PlainValidator, PositiveFloat
 
-from kinreg.catalogue import STANDARD
-from kinreg.errors import KinregError
 from kinreg.interfaces.family import Family
-from kinreg.interfaces.logistic import Logistic
-from kinreg.options import Options
 from kinreg.registry import create
-from kinreg.regression.labels import Labels, labels_in
-from kinreg.regression.terms import Term
+from kinreg.regression.labels import Labels
+from kinreg.regression.outcome import labelling
+from kinreg.regression.priors import PAPER_SCALE
+from kinreg.regression.uncertainty import Uncertainty
 
-STANDARD_SCALE = 5.0
-SCALE_PER_SD = 2.5
+
+def _written(family: Family, info: Any) -> Any:
+    """In a file, a name or a table. In Python the family itself, which need not be registered."""
+    if not info.mode_is_json():
+        return family
+    settings = family.model_dump(mode="json")
+    return {"name": family.name, **settings} if settings else family.name
 
 
-class Specification(Options):
+ChosenFamily = Annotated[Family, PlainValidator(partial(create, Family)), PlainSerializer(_written)]
+
+
+class Specification(Uncertainty):
     """Keyword arguments of `fit`, `search` and the analyses; the [model] table of a study."""
 
-    family: str | None = None
-    """The likelihood. By default logistic for two classes and multinomial for more."""
+    family: ChosenFamily | None = None
+    """The likelihood: a name, or a table of its name and settings. By default logistic for two
+    classes, multinomial for more, and beta for a standard λ column."""
     positive: bool | int | str | None = None
-    """The outcome's value for a slow rotator. Needed unless it is 1, true or "slow"."""
+    """The outcome's value for a slow rotator, where its name and values do not tell."""
     classes: tuple[str | int, ...] | None = None
-    """Order of several classes, reference first. By default a categorical's own, or sorted."""
+    """Order of the classes, reference first. By default a categorical's own, or sorted."""
+    weights: str | None = None
+    """The column of weights that undo the selection. Only their ratios matter."""
     prior_scale: PositiveFloat | dict[str, PositiveFloat] | None = None
-    """Prior sd of every coefficient, or of the predictors named. By default 5 for standard
-    columns, flags and splines, and 2.5 over the column's sd for any other."""
+    """Prior sd of every coefficient, or of the predictors named. By default 2.5 over the column's
+    spread, but 5 for flags, categories, splines and standard columns that spread by 0.2 or more."""
+    prior_mean: dict[str, float] = Field(default_factory=dict)
+    """Prior mean of the predictors named, such as a published value. By default 0."""
     prior_width: PositiveFloat = 1.0
-    """Multiplies every prior sd, the intercept's too."""
+    """Multiplies every coefficient's prior sd, the intercept's too."""
     intercept_mean: float | None = None
-    """Prior mean of the intercept. By default -3 if logistic and 0 if multinomial."""
-    intercept_scale: PositiveFloat = STANDARD_SCALE
+    """Prior mean of the intercept. By default -3 for the log odds of being slow, else 0."""
+    intercept_scale: PositiveFloat = PAPER_SCALE
     """Prior sd of the intercept."""
 
     def labelling(self, table: pd.DataFrame, outcome: str) -> tuple[Family, Labels]:
-        name = self.family
-        if name is None:
-            binary = self.classes is None and (
-                self.positive is not None
-                or outcome.lower() == "slow"
-                or (len(labels_in(table, outcome)) == 2 and outcome != "kinematic_class")
-            )
-            name = "logistic" if binary else "multinomial"
-        family = create(Family, name)
-        if isinstance(family, Logistic):
-            if self.classes is not None:
-                raise KinregError("The logistic family takes positive=, not classes=.")
-            return family, Labels.slow_and_fast(table, outcome, self.positive)
-        if self.positive is not None:
-            raise KinregError(f"The {name} family takes classes=, not positive=.")
-        return family, Labels.several(table, outcome, self.classes)
-
-    def scales(self, term: Term, block: np.ndarray) -> np.ndarray:
-        """The prior sd of each of a term's columns, whose training values are `block`."""
-        given = self.prior_scale
-        scale = given.get(term.name) if isinstance(given, dict) else given
-        standard = STANDARD.get(term.name.lower())
-        has_units = any(factor.kind == "continuous" for factor in term.factors)
-        if scale is None and has_units and not (standard and standard.is_predictor):
-            # Tied to the column's spread, so that its units cannot change an answer.
-            return SCALE_PER_SD / block.std(axis=0, ddof=1)
-        return np.full(block.shape[1], scale or STANDARD_SCALE)
+        """The family, and the meaning of the outcome's values. All rows of `table` have one."""
+        return labelling(table, outcome, self.family, self.positive, self.classes)

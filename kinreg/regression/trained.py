@@ -1,7 +1,7 @@
 """A model as plain data, which is all that prediction, checks and storage need of it."""
 
-from collections.abc import Mapping
-from typing import NoReturn
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -13,30 +13,63 @@ from kinreg.interfaces.logistic import Logistic
 from kinreg.interfaces.posterior import Posterior
 from kinreg.registry import create
 from kinreg.regression.card import Card
-from kinreg.regression.summary import summarise
-from kinreg.regression.terms import design_columns
+from kinreg.regression.deferred import Deferred
+from kinreg.regression.summary import (
+    SET_BY_PRIOR,
+    Bound,
+    bound,
+    coefficient_table,
+    parameter_table,
+    prior_response,
+)
+from kinreg.regression.terms import design_blocks, design_columns, fixed_terms
 
 
 class Trained:
-    """Draws, and the card that says what they mean. It cannot be changed."""
+    """Draws, and the card that says what they mean. It cannot be changed.
 
-    card: Card
-    posterior: Posterior
+    Parameters
+    ----------
+    card, posterior
+        Each may be a function of no arguments, which is called when it is first needed.
+    family
+        By default the registered family that the card names.
+    """
 
-    def __init__(self, card: Card, posterior: Posterior) -> None:
-        vars(self).update(card=card, posterior=posterior)
+    _card: Deferred[Card]
+    _posterior: Deferred[Posterior]
+    _family: Family | None
+
+    def __init__(
+        self,
+        card: Card | Callable[[], Card],
+        posterior: Posterior | Callable[[], Posterior],
+        family: Family | None = None,
+    ) -> None:
+        vars(self).update(_card=Deferred(card), _posterior=Deferred(posterior), _family=family)
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError("A fitted model cannot be changed.")
 
     @property
+    def card(self) -> Card:
+        """The model's definition and origin."""
+        return self._card()
+
+    @property
+    def posterior(self) -> Posterior:
+        """The draws of its coefficients and other parameters."""
+        return self._posterior()
+
+    @property
     def predictors(self) -> tuple[str, ...]:
+        """The terms' names, in the order listed."""
         return tuple(term.name for term in self.card.terms)
 
     @property
     def inputs(self) -> tuple[str, ...]:
         """The catalogue columns that a prediction needs."""
-        return tuple(dict.fromkeys(f.column for term in self.card.terms for f in term.factors))
+        return tuple(dict.fromkeys(name for term in self.card.terms for name in term.inputs))
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -45,22 +78,27 @@ class Trained:
 
     @property
     def classes(self) -> tuple[str, ...]:
-        """The reference class comes first."""
+        """The reference class comes first. A continuous outcome has none."""
         return self.card.labels.classes
 
     @property
     def family(self) -> Family:
+        """The likelihood, with its settings."""
+        if self._family is not None:
+            return self._family
         # Looking a name up imports every plugin, which a quick prediction can do without.
-        if self.card.family == "logistic":
+        if self.card.family == Logistic.name:
             return Logistic()
-        return create(Family, self.card.family)
+        return create(Family, self.card.family, **self.card.family_settings)
 
     @property
     def conventions(self) -> Conventions:
+        """What the training table's standard columns meant."""
         return self.card.conventions
 
     @property
     def diagnostics(self) -> Mapping[str, float | str]:
+        """Facts about the whole fit, such as the number of divergences."""
         return self.posterior.diagnostics
 
     @property
@@ -70,6 +108,7 @@ class Trained:
         return estimate is None or bool(np.isfinite(estimate).all())
 
     def require_intervals(self) -> None:
+        """Refuse a model whose draws give no intervals."""
         if not self.has_intervals:
             unbounded = self.summary().index[self.summary()["mean"].isna()]
             raise KinregError(
@@ -78,9 +117,64 @@ class Trained:
             )
 
     def summary(self) -> pd.DataFrame:
-        """Mean, sd, percentiles and diagnostics of each coefficient (and class, if several)."""
-        listed = ["intercept", *(column for term in self.card.terms for column in term.columns)]
+        """The coefficients, then the family's parameters and the scales of groups and smooths.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Mean, sd, percentiles and the backend's diagnostics, indexed by coefficient, and by
+            class too if each class has its own. `prior_sensitivity` is how far a coefficient's
+            mean or width moves, in its own sds, per e-fold widening of the priors.
+
+        Examples
+        --------
+        >>> import kinreg
+        >>> list(kinreg.load_model("sami-dr3").summary().index)
+        ['intercept', 'log_mass', 'log_sfr', 'log_re', 'round']
+        """
+        table = self._coefficients()[0]
+        own = [parameter.name for parameter in self.family.parameters(self.classes)]
+        scales = [f"sd({name})" for name in design_blocks(self.card.terms)]
+        if not own + scales:
+            return table
+        others = pd.concat([parameter_table(self.posterior, name) for name in own + scales])
+        if table.index.nlevels > 1:
+            others.index = pd.MultiIndex.from_product([[""], others.index])
+        return pd.concat([table, others.rename_axis(table.index.names)])
+
+    @property
+    def bounds(self) -> dict[Hashable, Bound]:
+        """The coefficients that their prior sets, by their index in the summary.
+
+        The data give only a bound on each, so its mean and sd are not to be quoted.
+        """
+        table, shifts, prior_means = self._coefficients()
+        if "prior_sensitivity" not in table:
+            return {}
+        rows = zip(table.iterrows(), shifts, prior_means, strict=True)
+        return {
+            name: bound(row, shift, mean)
+            for (name, row), shift, mean in rows
+            if row["prior_sensitivity"] > SET_BY_PRIOR
+        }
+
+    def _coefficients(self) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
+        """Their table and, for each row, the mean's response to the prior and the prior's mean."""
+        terms, columns = fixed_terms(self.card.terms), self.columns
+        listed = ["intercept", *(column for term in terms for column in term.columns)]
+        order = [columns.index(name) for name in listed]
+        table = coefficient_table(self.posterior, order).set_axis(self._index(listed))
+        priors = np.array([self.card.priors[name] for name in columns])
+        shift, growth = prior_response(self.posterior.flat, priors)
+        if self.card.bayesian:
+            table["prior_sensitivity"] = np.maximum(np.abs(shift), growth)[:, order].ravel()
+        return table, shift[:, order].ravel(), np.tile(priors[order, 0], len(shift))
+
+    def _index(self, listed: list[str]) -> pd.Index:
         index = pd.Index(listed, name="coefficient")
-        if self.card.family != "logistic":
-            index = pd.MultiIndex.from_product([pd.Index(self.classes[1:], name="class"), index])
-        return summarise(self.posterior, index, [self.columns.index(name) for name in listed])
+        family, predictors = self.family, self.posterior.draws.shape[2]
+        if predictors == 1 and (family.outcome == "binary" or not family.is_softmax):
+            return index
+        by_class = predictors == len(self.classes) - 1
+        names: Any = self.classes[1:] if by_class else map(str, range(1, predictors + 1))
+        return pd.MultiIndex.from_product([pd.Index(list(names), name="class"), index])

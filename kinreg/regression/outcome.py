@@ -1,0 +1,158 @@
+"""What kind of outcome a column is, and so which family fits it and what its classes are called."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from kinreg.catalogue import STANDARD
+from kinreg.errors import KinregError
+from kinreg.interfaces.family import ContinuousFamily, Family
+from kinreg.interfaces.logistic import Logistic
+from kinreg.registry import create
+from kinreg.regression.labels import SLOW_AND_FAST, Labels, labels_in, listed, shares_in, spelling
+
+_KINDS = {"slow": "slow", "sr": "slow", "fast": "fast", "fr": "fast"}
+_NEGATIONS = {"not", "non", "no"}
+_PROBABILITY_WORDS = {"p", "prob", "probability", "vote", "votes"}
+
+
+def is_spin(column: str) -> bool:
+    """Whether this is the standard name of λ, as catalogued or corrected."""
+    name = column.strip().lower()
+    return name in STANDARD and name.startswith("lambda_r") and not name.endswith("_err")
+
+
+def implied_family(outcome: str, family: Family | None) -> Family | None:
+    """The family given or, where the outcome's name alone settles it, the one implied."""
+    if family is None:
+        return create(Family, "beta") if is_spin(outcome) else None
+    if is_spin(outcome) and family.outcome != "continuous":
+        raise KinregError(
+            f"{outcome!r} is a measurement, and the {family.name} family fits classes. Leave "
+            "family out to model λ itself, or give the galaxies classes with kinreg.classify."
+        )
+    return family
+
+
+def labelling(
+    table: pd.DataFrame,
+    outcome: str,
+    family: Family | None,
+    positive: object,
+    classes: Sequence[object] | None,
+) -> tuple[Family, Labels]:
+    """The family, and the meaning of the outcome's values. All rows of `table` have one."""
+    family = implied_family(outcome, family)
+    if isinstance(family, ContinuousFamily):
+        if positive is not None or classes is not None:
+            raise KinregError(f"The {family.name} family has no classes: drop positive and classes.")
+        return family, Labels.measured(outcome, family.support)
+    if positive is not None and classes is not None:
+        raise KinregError("Give positive= or classes=, not both.")
+    if classes is None and shares_in(table, outcome) is not None:
+        return _probabilistic(outcome, family, positive)
+    if family is None:
+        binary = classes is None and (
+            positive is not None
+            or outcome.lower() == "slow"
+            or (len(labels_in(table, outcome)) == 2 and outcome != "kinematic_class")
+        )
+        family = Logistic() if binary else create(Family, "multinomial")
+    if classes is None and (family.outcome == "binary" or _takes_as_binary(family, table, outcome)):
+        return family, _two_classes(list(labels_in(table, outcome)), outcome, positive)
+    if positive is not None:
+        raise KinregError(f"The {family.name} family takes classes=, not positive=.")
+    labels = Labels.several(table, outcome, classes)
+    if family.outcome == "binary" and len(labels.classes) > 2:
+        raise KinregError(f'The {family.name} family fits two classes. Use family="multinomial".')
+    return family, labels
+
+
+def _takes_as_binary(family: Family, table: pd.DataFrame, outcome: str) -> bool:
+    """A plugin's link for two classes need not declare that it is only for two."""
+    return not family.is_softmax and set(labels_in(table, outcome)) in ({"0", "1"}, {*SLOW_AND_FAST})
+
+
+def _two_classes(found: list[str], outcome: str, positive: object) -> Labels:
+    if len(found) > 2:
+        raise KinregError(
+            f"The outcome {outcome!r} has {len(found)} values ({listed(found)}), not two. "
+            'Leave unlabelled galaxies blank, or pass family="multinomial".'
+        )
+    if positive is not None and spelling(positive) not in found:
+        raise KinregError(f"positive={positive!r} is not in {outcome!r}: {listed(found)}.")
+    if set(found) == {"0", "1"} and (
+        positive is None or (spelling(positive) == "1" and _kind_named(outcome) == "fast")
+    ):
+        return Labels(outcome=outcome, classes=_flag_classes(outcome), values=("0", "1"))
+    if positive is None and set(found) != set(SLOW_AND_FAST):
+        raise KinregError(
+            f"The outcome {outcome!r} holds {listed(found)}. Say which marks a slow rotator with "
+            "positive=, or, if they are classes of another kind, list them with classes=."
+        )
+    slow = "slow" if positive is None else spelling(positive)
+    (fast,) = set(found) - {slow}
+    return Labels(outcome=outcome, classes=SLOW_AND_FAST, values=(fast, slow))
+
+
+def _probabilistic(outcome: str, family: Family | None, positive: object) -> tuple[Family, Labels]:
+    words = set(_words(outcome))
+    says_so = positive is not None or _kind_named(outcome) or words & _PROBABILITY_WORDS
+    if family is None and (not says_so or words & {"lambda", "spin"}):
+        raise KinregError(
+            f"The outcome {outcome!r} lies between 0 and 1. If it is a measurement such as λ, pass "
+            'family="beta"; if it is each galaxy\'s probability of a class, family="logistic".'
+        )
+    return family or Logistic(), _two_classes(["0", "1"], outcome, positive)
+
+
+def _flag_classes(outcome: str) -> tuple[str, str]:
+    """What 0 and 1 are called. They are rotators only if the column's name says so."""
+    if kind := _kind_named(outcome):
+        return SLOW_AND_FAST if kind == "slow" else ("slow", "fast")
+    name = re.sub(r"^(is|p|prob)_(?=.)", "", outcome, flags=re.IGNORECASE)
+    return f"not_{name}", name
+
+
+def _kind_named(outcome: str) -> str | None:
+    """The kind of rotator that a flag of this name marks, if it names just one."""
+    words = _words(outcome)
+    kinds = {_KINDS[word] for word in words if word in _KINDS}
+    if len(kinds) != 1:
+        return None
+    (kind,) = set(SLOW_AND_FAST) - kinds if _NEGATIONS & set(words) else kinds
+    return kind
+
+
+def _words(name: str) -> list[str]:
+    parted = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
+    return re.findall(r"[a-z]+", re.sub("(slow|fast)", r"_\1_", parted))
+
+
+def refuse_circular(outcome: str, inputs: Sequence[str]) -> None:
+    """Refuse a predictor that is the outcome itself, or the same measurement in another form."""
+    for column in inputs:
+        if column.lower() == outcome.lower():
+            raise KinregError(f"{outcome!r} is the outcome. Remove it from the predictors.")
+        from_spin = is_spin(column) or column.lower() in ("slow", "fast", "kinematic_class")
+        if from_spin and is_spin(outcome):
+            raise KinregError(
+                f"The predictor {column!r} is λ or comes from it, and the outcome {outcome!r} is "
+                "λ too, so the model would explain λ by itself. Remove it from the predictors."
+            )
+
+
+def intercept_mean(family: Family, labels: Labels) -> float:
+    """The family's default, whose belief that the class is rare holds for slow rotators only."""
+    is_other_flag = family.outcome == "binary" and labels.classes != SLOW_AND_FAST
+    return 0.0 if is_other_flag else family.intercept_mean
+
+
+def refuse_uninformative(labels: Labels, y: np.ndarray) -> None:
+    if not labels.classes and y.min() == y.max():
+        raise KinregError(
+            f"All {len(y):,} galaxies in the fit have {labels.outcome} = {y[0]:g}. "
+            "Check the outcome column and the cuts."
+        )

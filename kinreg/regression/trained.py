@@ -25,6 +25,14 @@ from kinreg.regression.summary import (
 from kinreg.regression.terms import design_blocks, design_columns, fixed_terms
 
 
+def family_of(card: Card) -> Family:
+    """The registered family that a card names, with its settings."""
+    # Looking a name up imports every plugin, which a quick prediction can do without.
+    if card.family == Logistic.name:
+        return Logistic()
+    return create(Family, card.family, **card.family_settings)
+
+
 class Trained:
     """Draws, and the card that says what they mean. It cannot be changed.
 
@@ -84,12 +92,7 @@ class Trained:
     @property
     def family(self) -> Family:
         """The likelihood, with its settings."""
-        if self._family is not None:
-            return self._family
-        # Looking a name up imports every plugin, which a quick prediction can do without.
-        if self.card.family == Logistic.name:
-            return Logistic()
-        return create(Family, self.card.family, **self.card.family_settings)
+        return self._family or family_of(self.card)
 
     @property
     def conventions(self) -> Conventions:

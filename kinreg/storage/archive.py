@@ -1,6 +1,5 @@
-"""A model's file: a ZIP archive of one JSON document and one array."""
+"""A model's file: a ZIP archive of one JSON document and plain arrays."""
 
-import io
 import json
 import lzma
 import math
@@ -12,38 +11,63 @@ from pathlib import Path
 import numpy as np
 
 from kinreg.errors import KinregError, suggest
-from kinreg.model.model import Model
 from kinreg.options import explained
-from kinreg.storage.manifest import Manifest
+from kinreg.regression.trained import Trained
+from kinreg.storage.manifest import FORMAT_VERSION, Manifest
+from kinreg.storage.migration import migrate
 from kinreg.tables import atomic_path
 
-FORMAT_VERSION = 1
 SUFFIX = ".kinreg"
 SHIPPED = Path(__file__).parent / "models"
 
+MAX_MANIFEST_BYTES = 2**23
+FREE_BYTES, MAX_EXPANSION = 2**26, 4
+"""A file's arrays may take this many bytes, and this many times its own size more. Draws barely
+compress, so every real model fits, and no small file can fill the memory."""
+
 _MANIFEST, _DRAWS = "model.json", "draws.npy"
-_MAX_MANIFEST_BYTES, _MAX_HEADER_BYTES = 2**24, 2**16
-_DTYPE = np.dtype("<f8")
+_DOUBLE, _SINGLE = np.dtype("<f8"), np.dtype("<f4")
 # How zipfile and NumPy object to bytes that are not what they should be.
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError),
-    *(KeyError, OSError, RuntimeError, ValueError),
+    *(KeyError, OSError, RuntimeError, TypeError, ValueError),
 )
 
 
-def save_model(model: Model, path: str | os.PathLike[str]) -> Path:
+def save_model(model: Trained, path: str | os.PathLike[str]) -> Path:
     """Write the whole file or nothing. The same model always gives the same bytes."""
     with explained("The model cannot be saved"):
         manifest = Manifest.describe(model)
-    draws = io.BytesIO()
-    np.save(draws, np.ascontiguousarray(model.posterior.draws, _DTYPE), allow_pickle=False)
-    members = {_MANIFEST: manifest.model_dump_json(indent=1).encode(), _DRAWS: draws.getvalue()}
+    text, posterior = manifest.model_dump_json(indent=1).encode(), model.posterior
+    if len(text) > MAX_MANIFEST_BYTES:
+        raise KinregError(
+            f"The model cannot be saved: its description is over {MAX_MANIFEST_BYTES >> 20} MB. "
+            "Give its groups and categories shorter names."
+        )
+    arrays = {_DRAWS: np.asarray(posterior.draws, _DOUBLE)}
+    for name, member in _parameter_members(manifest).items():
+        values = posterior.parameters[name]
+        arrays[member] = np.asarray(values, _SINGLE if values.dtype == _SINGLE else _DOUBLE)
+    small = sum(array.nbytes for array in arrays.values()) <= FREE_BYTES
     with atomic_path(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
-        for name, content in members.items():
-            member = zipfile.ZipInfo(name)  # which has a fixed date
-            member.external_attr = 0o644 << 16
-            archive.writestr(member, content, zipfile.ZIP_DEFLATED)
+        archive.writestr(_entry(_MANIFEST, zipfile.ZIP_DEFLATED), text)
+        for name, array in arrays.items():
+            entry = _entry(name, zipfile.ZIP_DEFLATED if small else zipfile.ZIP_STORED)
+            entry.file_size = array.nbytes  # which tells zipfile whether it needs ZIP64
+            with archive.open(entry, "w") as file:
+                np.save(file, np.ascontiguousarray(array), allow_pickle=False)
     return Path(path)
+
+
+def _entry(name: str, compression: int) -> zipfile.ZipInfo:
+    entry = zipfile.ZipInfo(name)  # which has a fixed date
+    entry.external_attr, entry.compress_type = 0o644 << 16, compression
+    return entry
+
+
+def _parameter_members(manifest: Manifest) -> dict[str, str]:
+    """Numbered, since a parameter's name may hold a user's text."""
+    return {name: f"parameter{k}.npy" for k, name in enumerate(sorted(manifest.parameters))}
 
 
 def shipped_models() -> dict[str, Path]:
@@ -51,8 +75,10 @@ def shipped_models() -> dict[str, Path]:
     return {path.stem: path for path in sorted(SHIPPED.glob(f"*{SUFFIX}"))}
 
 
-def load_model(source: str | os.PathLike[str]) -> Model:
+def read_model(source: str | os.PathLike[str]) -> Trained:
     """A saved model, from its file or by the name of a shipped one, such as "sami-dr3"."""
+    if not isinstance(source, str | os.PathLike):
+        raise KinregError(f"Give a model's file or a shipped model's name, not {source!r:.60}.")
     shipped = shipped_models()
     path = shipped[source] if source in shipped else Path(source).expanduser()
     if not path.is_file():
@@ -69,8 +95,7 @@ def load_model(source: str | os.PathLike[str]) -> Model:
             raise _foreign(path)
         try:
             with zipfile.ZipFile(file) as archive:
-                manifest = _read_manifest(archive, path)
-                return manifest.model(_read_draws(archive, manifest.shape))
+                return _read(archive, path)
         except _DAMAGE as error:
             raise KinregError(
                 f"{path} is truncated or damaged ({error}). Copy or save the model again."
@@ -82,11 +107,28 @@ def _foreign(path: Path) -> KinregError:
     return KinregError(f"{path} {what}. Give a {SUFFIX} file written by `save` or `kinreg run`.")
 
 
+def _read(archive: zipfile.ZipFile, path: Path) -> Trained:
+    manifest = _read_manifest(archive, path)
+    members = _parameter_members(manifest)
+    expanded = sum(archive.getinfo(name).file_size for name in (_DRAWS, *members.values()))
+    if expanded > (limit := FREE_BYTES + MAX_EXPANSION * path.stat().st_size):
+        raise KinregError(
+            f"{path} would expand to {expanded >> 20:,} MB, and the limit for a file of its size "
+            f"is {limit >> 20:,} MB. No real draws compress so well: save the model again."
+        )
+    draws = _read_array(archive, _DRAWS, manifest.shape, [_DOUBLE])
+    parameters = {
+        name: _read_array(archive, member, manifest.parameters[name], [_DOUBLE, _SINGLE])
+        for name, member in members.items()
+    }
+    return manifest.model(draws, parameters)
+
+
 def _read_manifest(archive: zipfile.ZipFile, path: Path) -> Manifest:
     if _MANIFEST not in archive.namelist():
         raise _foreign(path)
     with archive.open(_MANIFEST) as member:
-        content = json.loads(member.read(_MAX_MANIFEST_BYTES))
+        content = json.loads(member.read(MAX_MANIFEST_BYTES))
     if not isinstance(content, dict) or content.get("format") != "kinreg-model":
         raise _foreign(path)
     if isinstance(version := content["version"], int) and version > FORMAT_VERSION:
@@ -95,18 +137,24 @@ def _read_manifest(archive: zipfile.ZipFile, path: Path) -> Manifest:
             f"version {FORMAT_VERSION}. Upgrade kinreg."
         )
     with explained(f"{path} is inconsistent, so save the model again"):
-        return Manifest.model_validate(content)
+        return Manifest.model_validate(migrate(content))
 
 
-def _read_draws(archive: zipfile.ZipFile, shape: tuple[int, ...]) -> np.ndarray:
-    """Only plain numbers are ever read, and no more of them than the manifest allows."""
-    if archive.getinfo(_DRAWS).file_size > math.prod(shape) * _DTYPE.itemsize + _MAX_HEADER_BYTES:
-        raise ValueError(f"{_DRAWS} is larger than an array of shape {shape}")
-    member = io.BytesIO(archive.read(_DRAWS))
-    np.lib.format.read_magic(member)
-    if np.lib.format.read_array_header_1_0(member) != (shape, False, _DTYPE):
-        raise ValueError(f"{_DRAWS} is not a float64 array of shape {shape}")
-    draws = np.frombuffer(member.read(), _DTYPE).reshape(shape)
-    if not np.isfinite(draws).all():
+def _read_array(
+    archive: zipfile.ZipFile, name: str, shape: tuple[int, ...], types: list[np.dtype]
+) -> np.ndarray:
+    """Only plain numbers are ever read, and no more of them than the member says it holds."""
+    with archive.open(name) as member:
+        np.lib.format.read_magic(member)
+        found, by_column, dtype = np.lib.format.read_array_header_1_0(member)
+        size = archive.getinfo(name).file_size - member.tell()
+        if (found, by_column) != (shape, False) or dtype not in types:
+            raise ValueError(f"{name} is not a float64 array of shape {shape}")
+        if size != math.prod(shape) * dtype.itemsize:
+            raise ValueError(f"{name} does not hold {math.prod(shape):,} numbers")
+        member.seek(0)
+        array = np.lib.format.read_array(member, allow_pickle=False)
+    if not np.isfinite(array).all():
         raise ValueError("its draws are not all finite")
-    return draws
+    array.flags.writeable = False
+    return array

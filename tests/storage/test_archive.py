@@ -138,7 +138,7 @@ def factor(manifest, term):
 
 
 EDITS = {
-    "newer kinreg": lambda m: m.update(version=2, card="anything"),
+    "newer kinreg": lambda m: m.update(version=99, card="anything"),
     "version": lambda m: m.update(version="one"),
     "card: this setting is required": lambda m: m.pop("card"),
     "its columns": lambda m: m["columns"].reverse(),
@@ -149,7 +149,6 @@ EDITS = {
     "kind": lambda m: factor(m, 0).update(kind="print('code')"),
     "finite": lambda m: factor(m, 3).update(centre="NaN"),
     "not a float64 array": lambda m: m["shape"].__setitem__(1, 1000),
-    "numbers": lambda m: m["shape"].__setitem__(1, 10**12),
 }
 
 

@@ -47,7 +47,9 @@ def labelling(
     family = implied_family(outcome, family)
     if isinstance(family, ContinuousFamily):
         if positive is not None or classes is not None:
-            raise KinregError(f"The {family.name} family has no classes: drop positive and classes.")
+            raise KinregError(
+                f"The {family.name} family has no classes: drop positive and classes."
+            )
         return family, Labels.measured(outcome, family.support)
     if positive is not None and classes is not None:
         raise KinregError("Give positive= or classes=, not both.")
@@ -72,7 +74,10 @@ def labelling(
 
 def _takes_as_binary(family: Family, table: pd.DataFrame, outcome: str) -> bool:
     """A plugin's link for two classes need not declare that it is only for two."""
-    return not family.is_softmax and set(labels_in(table, outcome)) in ({"0", "1"}, {*SLOW_AND_FAST})
+    return not family.is_softmax and set(labels_in(table, outcome)) in (
+        {"0", "1"},
+        {*SLOW_AND_FAST},
+    )
 
 
 def _two_classes(found: list[str], outcome: str, positive: object) -> Labels:

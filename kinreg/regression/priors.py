@@ -27,8 +27,11 @@ def default_scales(terms: Sequence[Term], x: np.ndarray) -> np.ndarray:
         standard = STANDARD.get(term.name.lower())
         for position in map(columns.index, term.columns):
             width = spread(x[:, position])
-            if not (standard and standard.is_predictor and width >= PAPER_SPREAD):
-                scales[position] = SCALE_PER_SPREAD / width
+            scales[position] = SCALE_PER_SPREAD / width
+            if standard and standard.is_predictor:
+                # Without a jump, so that a sample just narrower than the paper's gets its like.
+                widened = PAPER_SCALE * (PAPER_SPREAD / width) ** 2
+                scales[position] = max(PAPER_SCALE, min(widened, scales[position]))
     return scales
 
 

@@ -74,7 +74,9 @@ class Problem:
         design = _design(sample.table, labels, terms, family, specification)
         refuse_uninformative(labels, design.y)
         if moved := labels.at_ends(sample.table):
-            note = f"Moved {moved:,} values of {outcome} in from an end of its range by {END_MARGIN}."
+            note = (
+                f"Moved {moved:,} values of {outcome} in from an end of its range by {END_MARGIN}."
+            )
             log.warning(note)
             sample = sample.noting(note)
         owned = {term.name: frozenset(term.columns) for term in terms}
@@ -130,7 +132,9 @@ class Problem:
 def as_names(names: Iterable[str]) -> list[str]:
     """A list of names, where one string is one name and not its letters."""
     if not isinstance(names, Iterable):
-        raise KinregError(f'Give a list of names, such as ["log_mass", "round"], not {names!r:.40}.')
+        raise KinregError(
+            f'Give a list of names, such as ["log_mass", "round"], not {names!r:.40}.'
+        )
     return [names] if isinstance(names, str) else list(names)
 
 

@@ -2,17 +2,19 @@
 
 from collections.abc import Iterable
 from numbers import Integral
-from typing import Any
+from typing import Any, Unpack
 
 from kinreg.errors import KinregError
 from kinreg.interfaces.backend import Backend
 from kinreg.model.fit import Fit
 from kinreg.registry import Choice, create
+from kinreg.regression.keywords import ModelKeywords, with_model_keywords
 from kinreg.regression.problem import Problem
 
 MAX_SEED = 2**32 - 1
 
 
+@with_model_keywords
 def fit(
     data: Any,
     *,
@@ -20,11 +22,36 @@ def fit(
     predictors: Iterable[str],
     backend: Choice[Backend] = "native",
     seed: int = 0,
-    **options: Any,
+    **options: Unpack[ModelKeywords],
 ) -> Fit:
-    """Regress a table's `outcome` on `predictors`, using the galaxies that have them all.
+    """Regress an outcome on some predictors.
 
-    `options` are the fields of Specification, such as `prior_scale`, `positive` and `classes`.
+    Parameters
+    ----------
+    data
+        A Sample, a table of any kind, or a file's path.
+    outcome
+        The column of classes, of probabilities of being slow, or of λ.
+    predictors
+        Column names or terms, such as "log_mass:round", "(1|host)" or "gp(log_mass, log_sfr)".
+    backend
+        The engine: a name, a dict of its name and settings, or an instance.
+    seed
+        The same seed gives the same draws.
+    **options
+
+    Returns
+    -------
+    Fit
+        The model. Its `cuts` count the galaxies that were left out.
+
+    Examples
+    --------
+    >>> import kinreg
+    >>> table = kinreg.classify(kinreg.load_survey("simulated"))
+    >>> fit = kinreg.fit(table, predictors=["log_mass", "log_sfr"], errors={"log_mass": 0.1})
+    >>> list(fit.summary().index)
+    ['intercept', 'log_mass', 'log_sfr']
     """
     problem = Problem.build(data, outcome=outcome, predictors=predictors, **options)
     return fit_problem(problem, backend, seed)

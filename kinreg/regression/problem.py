@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kinreg.catalogue import Sample, as_sample, derive_flags, identifiers
+from kinreg.catalogue import Declared, Sample, as_sample, derive_flags, identifiers
 from kinreg.errors import KinregError, suggest
 from kinreg.interfaces.design import Design
 from kinreg.interfaces.family import Family
@@ -63,6 +63,10 @@ class Problem:
         ):
             raise KinregError("Errors, limits, gaps and weights cannot be modelled yet.")
         whole = as_sample(data)
+        if specification.columns:
+            whole = Declared(columns=specification.columns).apply(whole)
+            # A refit from this problem's sample must not convert its columns again.
+            specification = specification.model_copy(update={"columns": {}})
         requests = parse_predictors(as_names(predictors), whole.table)
         factors = [factor for term in requests.values() for factor in term]
         inputs = [factor.column.lower() for factor in factors]

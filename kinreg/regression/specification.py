@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import pandas as pd
 from pydantic import Field, PlainSerializer, PlainValidator, PositiveFloat
 
+from kinreg.catalogue import ColumnSpec
 from kinreg.interfaces.family import Family
 from kinreg.registry import create
 from kinreg.regression.labels import Labels
@@ -35,6 +36,8 @@ class Specification(Uncertainty):
     """The outcome's value for a slow rotator, where its name and values do not tell."""
     classes: tuple[str | int, ...] | None = None
     """Order of the classes, reference first. By default a categorical's own, or sorted."""
+    columns: dict[str, ColumnSpec] = Field(default_factory=dict)
+    """What the table's columns are called and hold, as in a catalogue's column mapping."""
     weights: str | None = None
     """The column of weights that undo the selection. Only their ratios matter."""
     prior_scale: PositiveFloat | dict[str, PositiveFloat] | None = None

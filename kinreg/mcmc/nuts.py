@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
+from kinreg import numerics
 from kinreg.errors import KinregError
 from kinreg.interfaces.backend import Backend
 from kinreg.interfaces.design import Design
@@ -27,13 +28,17 @@ class Chains:
     """One run of a sampler, without its warm-up."""
 
     z: np.ndarray
-    """Whitened draws (chains, draws, coefficients)."""
+    """Whitened draws (chains, draws, whitening.size)."""
     statistics: Mapping[str, np.ndarray]
     """Arrays (chains, draws) under ArviZ's names. `diverging` is required."""
 
 
 class NutsBackend(Backend):
-    """A backend that runs the No-U-Turn sampler (Hoffman & Gelman 2014). Only `run` is required."""
+    """A backend that runs the No-U-Turn sampler (Hoffman & Gelman 2014). Only `run` is required.
+
+    One that declares more `families` or `features` finds their coordinates in the `Whitening`.
+    Probabilistic labels reach `run` as weighted copies of the galaxies.
+    """
 
     chains: int = Field(4, ge=2)
     """Number of Markov chains."""
@@ -51,6 +56,7 @@ class NutsBackend(Backend):
         """Sample once, in whitened coordinates, with this object's settings."""
 
     def fit(self, design: Design, seed: int) -> Posterior:
+        design, _ = numerics.with_certain_labels(design)
         whitening = Whitening.of(design)
         attempt = self
         # Halved to fit the signed 32-bit seeds that some samplers take.
@@ -58,10 +64,14 @@ class NutsBackend(Backend):
         for retries, run_seed in enumerate(seeds.tolist()):
             chains = attempt.run(design, whitening, run_seed)
             draws = whitening.coefficients(chains.z)
+            parameters = whitening.parameters(design, chains.z)
             measures = convergence(draws)
+            # Not of the effects: among thousands, some R-hat would always fail by chance.
+            others = {
+                name: convergence(values) for name, values in parameters.items() if values.ndim == 3
+            }
+            r_hat, ess = _worst([measures, *others.values()])
             divergences = int(chains.statistics["diverging"].sum())
-            r_hat = float(measures["r_hat"].max())
-            ess = float(np.min([measures["ess_bulk"], measures["ess_tail"]]))
             mixed = r_hat <= MAX_R_HAT and ess >= MIN_ESS
             if mixed and not divergences:
                 diagnostics = {
@@ -71,7 +81,14 @@ class NutsBackend(Backend):
                     "retries": retries,
                     "target_accept": attempt.target_accept,
                 }
-                return Posterior(draws, diagnostics, measures, sampler_statistics=chains.statistics)
+                return Posterior(
+                    draws,
+                    diagnostics,
+                    measures,
+                    sampler_statistics=chains.statistics,
+                    parameters=parameters,
+                    parameter_diagnostics=others,
+                )
             if retries < self.retries:
                 attempt = attempt._safer(smaller_steps=divergences > 0, longer=not mixed)
         raise KinregError(
@@ -89,3 +106,9 @@ class NutsBackend(Backend):
         if longer:
             changes |= {"warmup": 2 * self.warmup, "draws": 2 * self.draws}
         return self.model_copy(update=changes)
+
+
+def _worst(measures: list[dict[str, np.ndarray]]) -> tuple[float, float]:
+    """The highest R-hat and the lowest effective sample size, or NaN if a chain is stuck."""
+    joined = {name: np.concatenate([m[name].ravel() for m in measures]) for name in measures[0]}
+    return float(joined["r_hat"].max()), float(np.min([joined["ess_bulk"], joined["ess_tail"]]))

@@ -8,7 +8,9 @@ class PyMC(NutsBackend):
     """A PyMC model, compiled once and sampled by nutpie's No-U-Turn sampler."""
 
     name = "pymc"
-    families = ("logistic", "multinomial")
+    families = ("logistic", "multinomial", "probit", "ordinal", "beta")
+    family_packages = ("kinreg", "kinreg_multinomial", "kinreg_families")
+    features = ("groups", "smooths", "possible_rows", "weights", "probabilistic_labels")
     citations = (
         "Abril-Pla et al. 2023, PeerJ Computer Science, 9, e1516",
         "Hoffman & Gelman 2014, Journal of Machine Learning Research, 15, 1593",
@@ -53,4 +55,4 @@ class PyMC(NutsBackend):
             name: trace["sample_stats"][name].to_numpy()
             for name in ("diverging", "energy", "n_steps")
         }
-        return Chains(trace["posterior"]["z"].to_numpy()[:, :, : len(whitening.axes)], statistics)
+        return Chains(trace["posterior"]["z"].to_numpy()[:, :, : whitening.size], statistics)

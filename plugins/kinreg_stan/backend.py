@@ -8,14 +8,20 @@ from tempfile import TemporaryDirectory
 
 from kinreg import Design, KinregError, available_cores
 from kinreg.mcmc import Chains, NutsBackend, Whitening
+from kinreg_stan.data import stan_data
 from kinreg_stan.installation import find_cmdstan
+
+_LARGEST_DENSE_METRIC = 100
+"""With more effects than this, warm-up is too short to learn their correlations."""
 
 
 class Stan(NutsBackend):
-    """Stan's No-U-Turn sampler with a dense metric, through CmdStan."""
+    """Stan's No-U-Turn sampler, through CmdStan."""
 
     name = "stan"
-    families = ("logistic", "multinomial")
+    families = ("logistic", "multinomial", "probit", "ordinal", "beta")
+    family_packages = ("kinreg", "kinreg_multinomial", "kinreg_families")
+    features = ("groups", "smooths", "possible_rows", "weights", "probabilistic_labels")
     citations = (
         "Carpenter et al. 2017, Journal of Statistical Software, 76(1)",
         "Hoffman & Gelman 2014, Journal of Machine Learning Research, 15, 1593",
@@ -35,28 +41,18 @@ class Stan(NutsBackend):
             ) from error
 
         program = executable(find_cmdstan(self.cmdstan))
-        data = {
-            "N": len(design.y),
-            "K": design.shape[0],
-            "D": design.shape[1],
-            "x": design.x,
-            "y": design.y,
-            "prior_mean": design.prior_mean,
-            "prior_scale": design.prior_scale,
-            "centre": whitening.centre.ravel(),
-            "axes": whitening.axes,
-        }
+        dense = len(whitening.effects.pull) <= _LARGEST_DENSE_METRIC
         with TemporaryDirectory(prefix="kinreg-") as scratch, _quiet():
             try:
                 result = CmdStanModel(exe_file=program).sample(
-                    data,
+                    stan_data(design, whitening),
                     chains=self.chains,
                     parallel_chains=min(self.chains, available_cores()),
                     force_one_process_per_chain=True,
                     iter_warmup=self.warmup,
                     iter_sampling=self.draws,
                     adapt_delta=self.target_accept,
-                    metric="dense_e",
+                    metric="dense_e" if dense else "diag_e",
                     seed=seed,
                     output_dir=scratch,
                     show_progress=False,

@@ -10,7 +10,8 @@ class Statsmodels(Backend):
 
     name = "statsmodels"
     bayesian = False
-    families = ("logistic", "multinomial")
+    families = ("logistic", "multinomial", "probit", "ordinal", "beta")
+    family_packages = ("kinreg", "kinreg_multinomial", "kinreg_families")
     citations = ("Seabold & Perktold 2010, Proceedings of the 9th Python in Science Conference",)
 
     draws: int = Field(4000, ge=100)

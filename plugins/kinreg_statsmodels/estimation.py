@@ -1,13 +1,15 @@
 """Maximum likelihood for whatever the data determine, and the limit for what they do not."""
 
 import warnings
+from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.special import log_softmax
+from scipy.linalg import block_diag
 from statsmodels.base.model import LikelihoodModel
-from statsmodels.discrete.discrete_model import Logit
+from statsmodels.othermod.betareg import BetaModel
 
-from kinreg import Design, KinregError, Posterior
+from kinreg import Design, KinregError, Parameter, Posterior
+from kinreg_statsmodels.models import model_for
 from kinreg_statsmodels.separation import contrasts, separate, separating_columns
 
 _LIMIT = 40.0
@@ -15,73 +17,100 @@ _LIMIT = 40.0
 _RANK_TOLERANCE = 1e-9
 
 
-class RivalLogit(LikelihoodModel):
-    """Multinomial logit in which each galaxy faces only the rival classes marked in `faced`.
+@dataclass(frozen=True)
+class _Maximum:
+    """Over the scaled coefficients, and then the values of the family's parameter."""
 
-    That is the limit under separation, which statsmodels' MNLogit cannot express.
-    """
-
-    def __init__(self, pairs: np.ndarray, faced: np.ndarray) -> None:
-        super().__init__(np.ones(len(pairs)), pairs[:, 0], hasconst=False)
-        self.pairs, self.faced = pairs, faced
-
-    def _log_probabilities(self, params: np.ndarray) -> np.ndarray:
-        """The galaxy's own class first, then its rivals."""
-        rivals = np.where(self.faced, -self.pairs @ params, -np.inf)
-        return log_softmax(np.pad(rivals, ((0, 0), (1, 0))), axis=1)
-
-    def _weighted(self, params: np.ndarray) -> np.ndarray:
-        return np.exp(self._log_probabilities(params)[:, 1:, None]) * self.pairs
-
-    def loglike(self, params: np.ndarray) -> float:
-        return self._log_probabilities(params)[:, 0].sum()
-
-    def score(self, params: np.ndarray) -> np.ndarray:
-        return self._weighted(params).sum(axis=(0, 1))
-
-    def hessian(self, params: np.ndarray) -> np.ndarray:
-        weighted = self._weighted(params)
-        mean = weighted.sum(axis=1)
-        return mean.T @ mean - np.tensordot(weighted, self.pairs, axes=([0, 1], [0, 1]))
+    point: np.ndarray
+    root: np.ndarray
+    """A square root of its covariance."""
+    null: np.ndarray
+    """The directions that the data do not bound."""
+    separating: list[int] = field(default_factory=list)
+    """The columns that separate the classes."""
 
 
 def estimate(design: Design, draws: int, seed: int) -> Posterior:
     scaling = _robust_scaling(design.x)
     x = design.x @ scaling
-    to_original = np.kron(np.eye(design.shape[0]), scaling)
-    pairs = contrasts(x, design.y, len(design.classes))
-    separated, direction = separate(pairs.reshape(-1, len(to_original)))
-    separated = separated.reshape(pairs.shape[:2])
+    extra = sum(parameter.size for parameter in design.family_parameters)
+    to_original = block_diag(*[scaling] * design.shape[0], np.eye(extra))
+    found = _of_classes(design, x, to_original) if design.classes else _of_fraction(design, x)
+    point, root = to_original @ found.point, to_original @ found.root
+
+    unbounded = _moved_by(found.null, to_original)
+    named = {"separation": found.separating, "collinear": _moved_by(_split(x)[1], scaling)}
+    columns = np.array(design.columns)
+    deviations = np.zeros((1, len(point)))
+    if not unbounded.any():
+        normal = np.random.default_rng(seed).standard_normal((draws // 2, root.shape[1]))
+        deviations = np.concatenate([normal, -normal]) @ root.T  # centred exactly
+    mean, sd = np.where(unbounded, np.nan, [point, np.linalg.norm(root, axis=1)])
+    count = len(point) - extra
+    return Posterior(
+        (point + deviations)[:, :count].reshape(1, -1, *design.shape),
+        {name: ", ".join(columns[which]) for name, which in named.items() if len(columns[which])},
+        estimate=mean[:count].reshape(design.shape),
+        standard_error=sd[:count].reshape(design.shape),
+        # None of this backend's families has more than one parameter.
+        parameters={
+            each.name: _within_bounds(each, point[count:], deviations[None, :, count:])
+            for each in design.family_parameters
+        },
+        parameter_diagnostics={
+            each.name: {"mean": mean[count:], "sd": sd[count:]} for each in design.family_parameters
+        },
+    )
+
+
+def _within_bounds(parameter: Parameter, point: np.ndarray, deviations: np.ndarray) -> np.ndarray:
+    """Draws that are normal in the parameter's free values, by the delta method."""
+    free, step = parameter.unconstrain(point), 1e-6
+    moved = parameter.unconstrain(point + step * deviations)
+    return parameter.constrain(free + (moved - free) / step)
+
+
+def _of_classes(design: Design, x: np.ndarray, to_original: np.ndarray) -> _Maximum:
+    pairs, real = contrasts(design, x)
+    rows = pairs[real]
+    separated, direction = separate(rows)
+    faced = real.copy()
+    faced[real] = ~separated
 
     # In the limit only the overlapping contrasts count, so only what they span can be estimated.
-    basis, null = _split(pairs[~separated])
-    point, root = _maximise(pairs @ basis, ~separated, design.columns)
-    point, root = basis @ point, to_original @ basis @ root
-    if separated.any():
-        direction = null @ (null.T @ direction)
-        rows = pairs[separated]
-        point = point + direction * np.max((_LIMIT - rows @ point) / (rows @ direction), initial=0)
-    point = to_original @ point
+    basis, null = _split(pairs[faced])
+    count = design.shape[0] * design.shape[1]
+    point, root = np.zeros(len(basis)), basis
+    if faced.any():
+        # Orthogonal columns keep Newton's method exact when predictors are nearly collinear.
+        axes = basis @ _orthogonaliser(pairs[faced] @ basis)
+        start = np.arange(1 - count, len(point) + 1 - count).clip(min=0)  # cutpoints in order
+        model = model_for(design.family.name, pairs @ axes, faced)
+        point, root = _maximise(model, np.linalg.lstsq(axes, start)[0], design)
+        point, root = axes @ point, axes @ root
+    if not separated.any():
+        return _Maximum(point, root, null)
 
-    free = _moved_by(null, to_original).reshape(design.shape)
-    collinear = _moved_by(_split(x)[1], scaling)
-    diagnostics: dict[str, float | str] = {}
-    if separated.any():
-        suspects = [column for column in range(1, len(scaling)) if free[:, column].any()]
-        culprits = separating_columns(pairs, separated, suspects) or [0]
-        diagnostics["separation"] = ", ".join(design.columns[column] for column in culprits)
-    if collinear.any():
-        diagnostics["collinear"] = ", ".join(np.array(design.columns)[collinear])
+    direction = null @ (null.T @ direction)
+    beyond = rows[separated]
+    point = point + direction * np.max((_LIMIT - beyond @ point) / (beyond @ direction), initial=0)
+    column_of = np.zeros(len(point), dtype=int)  # a cutpoint counts with the intercept
+    column_of[:count] = np.arange(count) % design.shape[1]
+    suspects = sorted(set(column_of[_moved_by(null, to_original)].tolist()) - {0})
+    return _Maximum(point, root, null, separating_columns(rows, column_of, suspects) or [0])
 
-    sample = point
-    if not free.any():
-        normal = np.random.default_rng(seed).standard_normal((draws // 2, root.shape[1]))
-        sample = point + np.concatenate([normal, -normal]) @ root.T  # centred exactly
-    return Posterior(
-        sample.reshape(1, -1, *design.shape),
-        diagnostics,
-        estimate=np.where(free, np.nan, point.reshape(design.shape)),
-        standard_error=np.where(free, np.nan, np.linalg.norm(root, axis=1).reshape(design.shape)),
+
+def _of_fraction(design: Design, x: np.ndarray) -> _Maximum:
+    basis, null = _split(x)
+    axes = basis @ _orthogonaliser(x @ basis)
+    model = BetaModel(design.y, x @ axes, hasconst=False)
+    logits = np.log(design.y / (1 - design.y))
+    point, root = _maximise(model, np.append(logits @ model.exog / len(x), 1.0), design)
+    precision = np.exp(point[-1])  # the model's last value is its log
+    return _Maximum(
+        np.append(axes @ point[:-1], precision),
+        block_diag(axes, precision) @ root,
+        np.pad(null, ((0, 1), (0, 0))),
     )
 
 
@@ -109,28 +138,26 @@ def _moved_by(null: np.ndarray, to_original: np.ndarray) -> np.ndarray:
     return np.linalg.norm(to_original @ null, axis=1) > 1e-7 * np.linalg.norm(to_original, axis=1)
 
 
+def _orthogonaliser(rows: np.ndarray) -> np.ndarray:
+    """The matrix that gives `rows` orthogonal columns with a mean square of 1."""
+    return np.linalg.inv(np.linalg.qr(rows, mode="r")) * np.sqrt(len(rows))
+
+
 def _maximise(
-    pairs: np.ndarray, faced: np.ndarray, columns: tuple[str, ...]
+    model: LikelihoodModel, start: np.ndarray, design: Design
 ) -> tuple[np.ndarray, np.ndarray]:
     """The estimate and a square root of its covariance."""
-    if not faced.any():
-        return np.empty(0), np.empty((0, 0))
-    # Orthogonal columns keep Newton's method exact when predictors are nearly collinear.
-    whiten = np.linalg.inv(np.linalg.qr(pairs[faced], mode="r")) * np.sqrt(faced.sum())
-    pairs = pairs @ whiten
-    start = np.zeros(len(whiten))
     with warnings.catch_warnings(action="ignore"):  # convergence is judged below
-        if pairs.shape[1] == 1:
-            model = Logit(np.ones(faced.sum()), pairs[faced], hasconst=False)
-        else:
-            model = RivalLogit(pairs, faced)
         try:
+            if not design.family.is_softmax:  # far from the maximum, these need a line search
+                start = model.fit(start, method="bfgs", maxiter=500, disp=False).params
             result = model.fit(start, method="newton", maxiter=200, ridge_factor=0, disp=False)
-            if result.mle_retvals["converged"] and np.isfinite(result.params).all():
-                return whiten @ result.params, whiten @ np.linalg.cholesky(result.cov_params())
+            if result.mle_retvals["converged"] and np.isfinite([*result.params, result.llf]).all():
+                covariance = np.linalg.inv(-model.hessian(result.params))
+                return result.params, np.linalg.cholesky(covariance)
         except np.linalg.LinAlgError:
             pass
     raise KinregError(
-        f"statsmodels found no maximum of the likelihood for {', '.join(columns)}. Look for far "
-        "outliers, or use the native backend."
+        f"statsmodels found no maximum of the likelihood for {', '.join(design.columns)}. Look for "
+        "far outliers, or use the native backend."
     )

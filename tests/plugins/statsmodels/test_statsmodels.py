@@ -1,11 +1,17 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
+from statsmodels.miscmodels.ordinal_model import OrderedModel
+from statsmodels.othermod.betareg import BetaModel
 
 import kinreg
+from kinreg.testing.problems import simulated_design
+from kinreg_families import Beta, Ordinal, Probit
 from kinreg_multinomial.family import Multinomial
 from kinreg_statsmodels import Statsmodels
 
@@ -113,18 +119,25 @@ def test_collinear_columns_are_named_and_the_others_estimated(galaxies):
     np.testing.assert_allclose(result.summary()["mean"], expected)
 
 
+@pytest.mark.parametrize("family", [Multinomial(), Probit(), Ordinal()], ids=lambda f: f.name)
 @given(st.integers(0, 10_000), st.integers(2, 4), st.integers(4, 40))
-def test_the_point_always_reaches_the_likelihoods_supremum(seed, classes, galaxies):
+def test_the_point_always_reaches_the_likelihoods_supremum(family, seed, classes, galaxies):
     rng = np.random.default_rng(seed)
+    classes = 2 if family.outcome == "binary" else classes
     x = np.column_stack([np.ones(galaxies), rng.normal(size=galaxies), rng.random(galaxies) < 0.3])
     y = (x[:, 1:2] * np.arange(classes) + rng.gumbel(size=(galaxies, classes))).argmax(axis=1)
+    if family.name == "ordinal":
+        y[:classes] = range(classes)
     names = tuple("abcd"[:classes])
-    design = kinreg.Design(
-        x, y, ("intercept", "x", "f"), np.zeros(3), np.ones(3), names, Multinomial()
-    )
-    point = Statsmodels().fit(design, 0).flat.mean(axis=0, keepdims=True)
+    design = kinreg.Design(x, y, ("intercept", "x", "f"), np.zeros(3), np.ones(3), names, family)
+    posterior = Statsmodels().fit(design, 0)
+    point = posterior.flat.mean(axis=0, keepdims=True)
+    parameters = {
+        each.name: each.constrain(each.unconstrain(posterior.parameters[each.name]).mean(axis=1))
+        for each in design.family_parameters
+    }
     supremum = kinreg.numerics.maximise_likelihood(design).log_likelihood
-    assert design.log_likelihood(point).sum() == pytest.approx(supremum, abs=1e-4)
+    assert design.log_likelihood(point, parameters).sum() == pytest.approx(supremum, abs=1e-4)
 
 
 def test_a_search_covers_separated_models_and_refuses_loo(galaxies):
@@ -136,3 +149,54 @@ def test_a_search_covers_separated_models_and_refuses_loo(galaxies):
     assert found.best() == ("log_mass", "flag")
     with pytest.raises(kinreg.KinregError, match="needs a posterior"):
         kinreg.search(table, scorers=["elpd_loo"], **options)
+
+
+def test_probit_is_statsmodels_own():
+    design = simulated_design(Probit())
+    ours, theirs = Statsmodels().fit(design, 0), sm.Probit(design.y, design.x).fit(disp=False)
+    np.testing.assert_allclose(
+        [ours.estimate[0], ours.standard_error[0]], [theirs.params, theirs.bse]
+    )
+
+
+def test_probit_feels_an_outlier_beyond_the_reach_of_doubles():
+    design = simulated_design(Probit(), 5000).with_columns([0, 1])
+    design.x[design.y.argmin(), 1] = 30
+    expected = kinreg.numerics.maximise_likelihood(design).coefficients
+    assert expected[0] @ [1, 30] > 9
+    np.testing.assert_allclose(Statsmodels().fit(design, 0).estimate, expected, rtol=1e-5)
+
+
+def test_ordinal_matches_ordered_model():
+    design = simulated_design(Ordinal())
+    ours = Statsmodels().fit(design, 0)
+    theirs = OrderedModel(design.y, design.x[:, 1:], distr="logit").fit(method="newton", disp=False)
+    *slopes, first, log_step = theirs.params
+    *errors, first_error, log_step_error = theirs.bse
+    np.testing.assert_allclose(ours.estimate[0], [-first, *slopes], rtol=1e-4)
+    np.testing.assert_allclose(ours.standard_error[0], [first_error, *errors], rtol=1e-3)
+    cutpoint = ours.parameter_diagnostics["cutpoint"]
+    assert cutpoint["mean"] == pytest.approx(np.exp(log_step), rel=1e-4)
+    assert cutpoint["sd"] / cutpoint["mean"] == pytest.approx(log_step_error, rel=1e-3)
+    assert np.log(ours.parameters["cutpoint"]).std() == pytest.approx(log_step_error, rel=0.05)
+
+
+def test_ordinal_names_separation_and_refuses_an_empty_class():
+    design = simulated_design(Ordinal(), 200)
+    design.x[:, 2] = (design.y == 2) & (design.x[:, 1] > 0)
+    posterior = Statsmodels().fit(design, 0)
+    assert posterior.diagnostics == {"separation": "second"}
+    assert np.isnan(posterior.estimate[0]).tolist() == [False, False, True]
+    with pytest.raises(kinreg.KinregError, match="No galaxy is in the class 'slow'"):
+        Statsmodels().fit(design.take(design.y != 1), 0)
+
+
+def test_beta_matches_beta_model_and_names_collinear_columns():
+    design = simulated_design(Beta())
+    ours, theirs = Statsmodels().fit(design, 0), BetaModel(design.y, design.x).fit(disp=False)
+    precision = ours.parameter_diagnostics["precision"]
+    estimates = [*ours.estimate[0], *np.log(precision["mean"])]
+    errors = [*ours.standard_error[0], *precision["sd"] / precision["mean"]]
+    np.testing.assert_allclose([estimates, errors], [theirs.params, theirs.bse], rtol=1e-3)
+    twice = Statsmodels().fit(replace(design, x=design.x[:, [0, 1, 1]]), 0)
+    assert twice.diagnostics == {"collinear": "first, second"}

@@ -1,14 +1,17 @@
 """Transforms of one column. They are plain data, so a saved model holds no code."""
 
+from __future__ import annotations
+
 from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from kinreg.catalogue import identifiers, measurements
+from kinreg.catalogue import measurements
 from kinreg.options import Options
-from kinreg.tables import find_column
+from kinreg.regression.levels import categories as categories
+from kinreg.regression.levels import level_codes
 
 
 class Numeric(Options):
@@ -37,7 +40,15 @@ class Spline(Options):
     knots: tuple[float, ...]
     bounds: tuple[float, float]
     degree: int = Field(3, ge=1, le=5)
-    centres: tuple[float, ...] = ()
+    centres: tuple[float, ...]
+
+    @model_validator(mode="after")
+    def _is_basis(self) -> Spline:
+        width = len(self.knots) + (self.degree if self.kind == "bs" else 1)
+        points = [self.bounds[0], *self.knots, self.bounds[1]]
+        if width != len(self.centres) or (np.diff(points) <= 0).any():
+            raise ValueError("a term's factors do not fit together")
+        return self
 
     @property
     def suffixes(self) -> tuple[str, ...]:
@@ -75,28 +86,17 @@ class Categorical(Options):
     kind: Literal["C"]
     column: str
     levels: tuple[str, ...]
+    reference: bool = True
+    """False if the first level has a flag too, as in `C(env):log_mass` without `log_mass`."""
 
     @property
     def suffixes(self) -> tuple[str, ...]:
-        return tuple(f"[{level}]" for level in self.levels[1:])
+        return tuple(f"[{level}]" for level in self.levels[self.reference :])
 
     def evaluate(self, table: pd.DataFrame) -> np.ndarray:
-        codes = categories(table, self.column).set_categories(self.levels).codes
-        flags = codes[:, None] == np.arange(1, len(self.levels))
+        codes = level_codes(table, self.column, self.levels)
+        flags = codes[:, None] == np.arange(int(self.reference), len(self.levels))
         return np.where(codes[:, None] < 0, np.nan, flags)
 
 
 Factor = Annotated[Numeric | Spline | Categorical, Field(discriminator="kind")]
-
-
-def categories(table: pd.DataFrame, column: str) -> pd.Categorical:
-    """A column as text labels, with blanks and numeric sentinels missing.
-
-    The categories are the labels present: in a categorical column's own order, otherwise sorted.
-    """
-    values = table[find_column(table, column)]
-    if pd.api.types.is_numeric_dtype(values):
-        values = pd.Series(measurements(table, column))
-    codes, distinct = pd.factorize(values, sort=True)
-    positions, labels = pd.factorize(identifiers(pd.Series(distinct, name=column)))
-    return pd.Categorical.from_codes(np.append(positions, -1)[codes], labels)

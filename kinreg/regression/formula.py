@@ -1,23 +1,34 @@
-"""Reading predictors: column names, or formula terms such as `log_mass:round` and `cr(log_mass)`.
+"""Reading predictors: column names, or terms in R's notation such as `a*b` and `(1|host)`.
 
-formulaic parses the terms, but nothing in them is ever evaluated as code.
+A term means what it means in R, or is refused. Nothing in one is ever evaluated as code.
 """
 
 import ast
+import math
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
 
 from kinreg.errors import KinregError
+from kinreg.regression.levels import holds_labels
 from kinreg.tables import find_column
 
-_ARGUMENTS = {"bs": {"df", "knots", "degree"}, "cr": {"df", "knots"}, "C": {"levels"}}
+MAX_COLUMNS = 200
+
+_ARGUMENTS = {"bs": {"df", "knots", "degree"}, "cr": {"df", "knots"}, "C": {"levels"}, "gp": set()}
+_TOKEN = re.compile(r"""`[^`]+`|'[^']*'|"[^"]*"|(?<![\w.])[^\W\d][\w.]*(\s*[(=])?|\*\*|\^|:""")
+_LONGEST = 10_000  # characters of one formula
 _SYNTAX = (
     "A predictor is a column name, an interaction a:b or a*b, a spline cr(a, df=3) or "
-    "bs(a, df=4, degree=3), or a category C(a). Put an unusual column name in `backticks`."
+    "bs(a, df=4, degree=3), a category C(a), group intercepts (1|a), or a smooth surface "
+    "gp(a, b). Put an unusual column name in `backticks`."
+)
+_ARITHMETIC = (
+    "A term does no arithmetic, and every model has an intercept. For a power, a difference or a "
+    "ratio, derive a column that holds it; for a curve, use cr(a) or gp(a)."
 )
 
 
@@ -28,54 +39,153 @@ class FactorRequest:
     label: str
     column: str
     function: str | None = None
+    """None, "bs", "cr", "C" (also for a column of words), "gp" (an input of one) or "|"."""
     arguments: dict[str, Any] = field(default_factory=dict, compare=False)
 
+    @property
+    def is_label(self) -> bool:
+        """Whether the column is read as labels, not as numbers."""
+        return self.function in ("C", "|")
 
-def parse_predictors(
-    predictors: Iterable[str], table: pd.DataFrame
-) -> dict[str, tuple[FactorRequest, ...]]:
+
+Request = tuple[FactorRequest, ...]
+
+
+def parse_predictors(predictors: Iterable[str], table: pd.DataFrame) -> dict[str, Request]:
     """Each term's factors, by the term's name, in the order given."""
-    terms: dict[frozenset[object], tuple[FactorRequest, ...]] = {}
+    terms: dict[frozenset[object], Request] = {}
+    spelled: dict[object, FactorRequest] = {}
+
+    def first_spelling(factor: FactorRequest) -> FactorRequest:
+        """A column or transform that is written in two ways must not enter a model twice."""
+        if factor.function is None and holds_labels(table, factor.column):
+            factor = replace(factor, function="C")
+        column = find_column(table, factor.column, required=False) or factor.column.lower()
+        # A smooth's slope is the plain column, and shares its name.
+        function = None if factor.function == "gp" else factor.function
+        identity = column, function, repr(sorted(factor.arguments.items()))
+        return replace(spelled.setdefault(identity, factor), function=factor.function)
+
     for predictor in predictors:
         if not isinstance(predictor, str):
             raise KinregError(f"The predictor {predictor!r} is not text. {_SYNTAX}")
-        is_column = find_column(table, predictor, required=False) is not None
-        found: list[tuple[FactorRequest, ...]]
-        if is_column or not re.search(r"[:*(`]", predictor):
-            found = [(FactorRequest(predictor, predictor),)]
-        else:
-            found = _parse_formula(predictor)
-        for factors in found:
-            terms.setdefault(frozenset(_identity(factor, table) for factor in factors), factors)
-    return {":".join(factor.label for factor in term): term for term in terms.values()}
+        found: list[Request] = [(FactorRequest(predictor, predictor),)]
+        if _is_formula(predictor, table):
+            found = _Formula(predictor).terms()
+        for factors in (tuple(map(first_spelling, term)) for term in found):
+            if len(set(factors)) < len(factors):
+                raise KinregError(f"{predictor!r} has one column twice in a term. {_ARITHMETIC}")
+            terms.setdefault(frozenset(factors), factors)
+    return {_name(term): term for term in terms.values()}
 
 
-def _identity(factor: FactorRequest, table: pd.DataFrame) -> object:
-    """The same for two spellings of one column, which must not enter a model twice."""
-    if factor.function is not None:
-        return factor.label
-    return find_column(table, factor.column, required=False) or factor.column.lower()
+def _name(term: Request) -> str:
+    labels = [factor.label for factor in term]
+    if term[0].function == "gp":
+        return f"gp({', '.join(map(_quoted, labels))})"
+    return f"(1|{_quoted(labels[0])})" if term[0].function == "|" else ":".join(labels)
 
 
-def _parse_formula(text: str) -> list[tuple[FactorRequest, ...]]:
-    from formulaic import SimpleFormula
-    from formulaic.errors import FormulaicError
-    from formulaic.parser import DefaultFormulaParser
-
-    try:
-        terms = DefaultFormulaParser(include_intercept=False, feature_flags=set()).get_terms(text)
-        return [tuple(map(_parse_factor, term.factors)) for term in SimpleFormula(terms.root)]
-    except (FormulaicError, SyntaxError, ValueError):
-        raise KinregError(f"{text!r} is neither a column nor a term. {_SYNTAX}") from None
+def _quoted(column: str) -> str:
+    return column if re.fullmatch(r"[^\W\d][\w.]*", column) else f"`{column}`"
 
 
-def _parse_factor(factor: Any) -> FactorRequest:
-    if factor.eval_method.value == "lookup":
-        return FactorRequest(factor.expr, factor.expr)
-    quoted = re.sub("`([^`]*)`", lambda match: repr(match[1]), factor.expr)
-    match ast.parse(quoted, mode="eval").body:
-        case ast.Call(ast.Name(name), [ast.Name(column) | ast.Constant(str(column))], keywords):
-            arguments = {str(key.arg): ast.literal_eval(key.value) for key in keywords}
-            if name in _ARGUMENTS and set(arguments) <= _ARGUMENTS[name]:
-                return FactorRequest(factor.expr, column, name, arguments)
-    raise ValueError(factor.expr)
+def _is_formula(text: str, table: pd.DataFrame) -> bool:
+    def is_column(name: str) -> bool:
+        return find_column(table, name, required=False) is not None
+
+    if is_column(text):
+        return False
+    pieces = [piece.strip() for piece in re.split("[-+/]", text)]
+    joined = len(pieces) > 1 and any(map(is_column, pieces))
+    return joined or bool(re.search(r"[:*(`|^~]", text))
+
+
+class _Formula:
+    """One predictor's text, rewritten so that Python's parser gives it R's precedence."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._names: dict[str, str] = {}
+
+    def terms(self) -> list[Request]:
+        if len(self._text) > _LONGEST:
+            raise KinregError(f"A predictor is over {_LONGEST:,} characters. List its terms apart.")
+        try:
+            tree = ast.parse(_TOKEN.sub(self._rewrite, self._text).strip(), mode="eval")
+            return sorted(self._expand(tree.body), key=len)
+        except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+            raise self._refusal(_SYNTAX) from None
+
+    def _rewrite(self, token: re.Match[str]) -> str:
+        text = token[0]
+        if text in ("**", "^"):
+            raise self._refusal(_ARITHMETIC)
+        if text == ":":
+            return "**"
+        if token[1] or text[0] in "'\"" or text in ("True", "False"):
+            return text
+        # Any name will do for a column, even `class`, which Python keeps for itself.
+        placeholder = f"column{len(self._names)}"
+        self._names[placeholder] = text
+        return f" {placeholder} "
+
+    def _expand(self, node: ast.expr) -> list[Request]:
+        match node:
+            case ast.Name(name):
+                column = self._names[name].strip("`")
+                return [(FactorRequest(column, column),)]
+            case ast.BinOp(left, ast.Add(), right):
+                return self._expand(left) + self._expand(right)
+            case ast.BinOp(left, ast.Pow() | ast.Mult() as operator, right):
+                first, second = self._expand(left), self._expand(right)
+                products = self._products(first, second)
+                return products if isinstance(operator, ast.Pow) else first + second + products
+            case ast.BinOp(ast.Constant(1), ast.BitOr(), ast.Name(name)):
+                column = self._names[name].strip("`")
+                return [(FactorRequest(column, column, "|"),)]
+            case ast.BinOp(_, ast.BitOr(), _):
+                raise self._refusal(
+                    "Groups take only an intercept and one column, as in (1|host). For nested "
+                    "groups, give each inner group its own label, and write (1|outer), (1|inner)."
+                )
+            case ast.Call(ast.Name(function), inputs, keywords) if function in _ARGUMENTS:
+                return [self._call(function, inputs, keywords)]
+            case ast.BinOp() | ast.UnaryOp() | ast.Constant(int() | float()):
+                raise self._refusal(_ARITHMETIC)
+        raise ValueError(node)
+
+    def _products(self, first: list[Request], second: list[Request]) -> list[Request]:
+        if any(term[0].function in ("gp", "|") for term in first + second):
+            raise self._refusal("Groups and smooth surfaces cannot be part of an interaction.")
+        if math.prod(map(len, (first, second))) > MAX_COLUMNS:
+            raise KinregError(
+                f"{self._text!r:.200} makes more columns than the limit, which is {MAX_COLUMNS}. "
+                "List only the interactions that you need, as a:b."
+            )
+        return [left + right for left in first for right in second]
+
+    def _call(self, function: str, inputs: list[ast.expr], keywords: list[ast.keyword]) -> Request:
+        written = [self._column(node) for node in inputs]
+        columns = [name.strip("`") for name in written]
+        arguments = {str(key.arg): ast.literal_eval(key.value) for key in keywords}
+        if not columns or not set(arguments) <= _ARGUMENTS[function]:
+            raise ValueError(function)
+        if function == "gp":
+            return tuple(FactorRequest(column, column, "gp") for column in columns)
+        (column,) = columns
+        if not isinstance(arguments.get("levels", ()), list | tuple):
+            raise self._refusal("levels must be a list of the column's values, reference first.")
+        settings = "".join(f", {key}={value!r}" for key, value in arguments.items())
+        return (FactorRequest(f"{function}({written[0]}{settings})", column, function, arguments),)
+
+    def _column(self, node: ast.expr) -> str:
+        match node:
+            case ast.Name(name):
+                return self._names[name]
+            case ast.Constant(str(name)):
+                return _quoted(name)
+        raise ValueError(node)
+
+    def _refusal(self, reason: str) -> KinregError:
+        return KinregError(f"{self._text!r:.200} is neither a column nor a term. {reason}")

@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
 import pandas as pd
+from pydantic import model_validator
 
-from kinreg.catalogue import measurements
-from kinreg.errors import KinregError
 from kinreg.interfaces.rows import Block, Rows
 from kinreg.options import Options
-from kinreg.regression.factors import Categorical, Factor, Numeric, Spline, categories
+from kinreg.regression.factors import Categorical, Factor, Numeric
+from kinreg.regression.formula import MAX_COLUMNS as MAX_COLUMNS
 from kinreg.regression.formula import FactorRequest
+from kinreg.regression.levels import categories, level_codes
+from kinreg.regression.surfaces import Surface
 
-MAX_COLUMNS = 200
+MAX_GROUPS = 20_000
 
 
 class Term(Options):
@@ -29,6 +32,24 @@ class Term(Options):
     kind: Literal["product", "groups", "smooth"] = "product"
     """The product of its factors; an intercept for each level of its one factor; or a slope for
     each factor, with a smooth departure from that plane."""
+    centres: tuple[float, ...] = ()
+    """The training mean of each column of a product whose factors could not all be centred."""
+    surfaces: tuple[Surface, ...] = ()
+    """A smooth's departures, each with its own learned amplitude."""
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Term:
+        kinds = [factor.kind for factor in self.factors]
+        width = math.prod(len(factor.suffixes) for factor in self.factors)
+        inputs = {position for surface in self.surfaces for position in surface.inputs}
+        whole = {
+            "product": 0 < width <= MAX_COLUMNS and len(self.centres) in (0, width) and not inputs,
+            "groups": kinds == ["C"] and 0 < width < MAX_GROUPS and not inputs,
+            "smooth": set(kinds) == {"continuous"} and inputs == set(range(len(kinds))),
+        }
+        if not (0 < len(kinds) == len(self.parts) and whole[self.kind]):
+            raise ValueError("a term's factors do not fit together")
+        return self
 
     @property
     def inputs(self) -> tuple[str, ...]:
@@ -55,12 +76,17 @@ class Term(Options):
         return tuple(":".join(combination) for combination in itertools.product(*names))
 
     @property
+    def groups(self) -> tuple[str, ...]:
+        """The labels of its groups, in the order of their effects."""
+        first = self.factors[0]
+        return first.levels if self.kind == "groups" and isinstance(first, Categorical) else ()
+
+    @property
     def blocks(self) -> dict[str, int]:
         """The name and size of each of its blocks of effects with a learned scale."""
-        match self.kind, self.factors:
-            case "groups", (Categorical(levels=levels),):
-                return {self.parts[0]: len(levels)}
-        return {}
+        if self.kind == "groups":
+            return {self.parts[0]: len(self.groups)}
+        return {surface.name: len(surface.orders) for surface in self.surfaces}
 
     def contains(self, other: Term) -> bool:
         """Whether a search that is offered both takes this term only together with `other`."""
@@ -79,10 +105,44 @@ class Term(Options):
         for other in others:
             width = block.shape[1] * other.shape[1]
             block = (block[:, :, None] * other[:, None, :]).reshape(len(table), width)
-        return block
+        return block - self.centres if self.centres else block
+
+    def variation(self, table: pd.DataFrame) -> np.ndarray:
+        """Its columns with every measurement centred: their spread is what a prior must follow.
+
+        In `C(env):log_mass` alone, a column's own spread is mostly the distance from zero.
+        """
+        if not self.centres:
+            return self.evaluate(table)
+        factors = [
+            factor.model_copy(update={"centre": np.nanmean(factor.evaluate(table)) + factor.centre})
+            if isinstance(factor, Numeric) and factor.kind == "continuous"
+            else factor
+            for factor in self.factors
+        ]
+        return self.model_copy(update={"factors": factors, "centres": ()}).evaluate(table)
 
     def evaluate_blocks(self, table: pd.DataFrame) -> tuple[Block, ...]:
+        """The group of each galaxy, or its values of each surface's basis."""
+        if self.kind == "groups":
+            index = _group_index(table, self.factors[0].column, self.groups)
+            return (Block(self.parts[0], len(self.groups), index=index),)
+        if self.kind == "smooth":
+            centred = self.evaluate(table)
+            return tuple(
+                Block(s.name, len(s.orders), basis=s.basis(centred)) for s in self.surfaces
+            )
         return ()
+
+
+def _group_index(table: pd.DataFrame, column: str, known: Sequence[str]) -> np.ndarray:
+    """Positions among the known groups; a negative number for each new label, and each blank."""
+    index = level_codes(table, column, known)
+    if (unknown := index < 0).any():
+        codes = categories(table[unknown], column).codes.astype(np.int64)
+        codes[codes < 0] = codes.max() + 1 + np.arange((codes < 0).sum())
+        index[unknown] = -1 - codes
+    return index
 
 
 def in_design_order(terms: Sequence[Term]) -> list[Term]:
@@ -121,61 +181,20 @@ def model_rows(terms: Sequence[Term], table: pd.DataFrame) -> Rows:
 
 
 def has_value(request: FactorRequest, table: pd.DataFrame) -> np.ndarray:
-    """Which galaxies have what this factor needs."""
-    if request.function != "C":
-        return ~np.isnan(measurements(table, request.column))
-    labels = categories(table, request.column)
-    levels = request.arguments.get("levels")
-    return labels.notna() if levels is None else labels.isin([str(level) for level in levels])
+    from kinreg.regression.learning import has_value
+
+    return has_value(request, table)
 
 
 def learn_term(name: str, requests: Sequence[FactorRequest], table: pd.DataFrame) -> Term:
-    """Fix a term's centres, knots and levels from complete training rows."""
-    try:
-        factors = tuple(_learn_factor(request, table) for request in requests)
-    except (TypeError, ValueError) as error:
-        raise KinregError(f"The term {name!r} cannot be built: {error}") from None
-    return Term(name=name, factors=factors, parts=tuple(request.label for request in requests))
+    from kinreg.errors import KinregError
+    from kinreg.regression.learning import learn_terms
 
-
-def _learn_factor(request: FactorRequest, table: pd.DataFrame) -> Factor:
-    column = request.column
-    if request.function == "C":
-        present = list(categories(table, column).categories)
-        _refuse_constant(column, len(present) == 1, len(table))
-        asked = map(str, request.arguments.get("levels", present))
-        return Categorical(kind="C", column=column, levels=tuple(filter(present.count, asked)))
-    values = measurements(table, column)
-    _refuse_constant(column, values.min() == values.max(), len(table))
-    if request.function is not None:
-        return _learn_spline(request, values)
-    if ((values == 0) | (values == 1)).all():
-        return Numeric(kind="flag", column=column)
-    return Numeric(kind="continuous", column=column, centre=values.mean())
-
-
-def _learn_spline(request: FactorRequest, values: np.ndarray) -> Spline:
-    degree = request.arguments.get("degree", 3)
-    knots = request.arguments.get("knots")
-    if knots is None:
-        without_knots = degree if request.function == "bs" else 1
-        df = request.arguments.get("df", max(3, without_knots))
-        if not without_knots <= df <= MAX_COLUMNS:
-            raise ValueError(f"df must be between {without_knots} and {MAX_COLUMNS}")
-        knots = np.quantile(values, np.linspace(0, 1, df - without_knots + 2)[1:-1])
-    bounds = values.min(), values.max()
-    if (np.diff([bounds[0], *knots, bounds[1]]) <= 0).any():
-        raise ValueError(f"its knots must rise strictly between {bounds[0]:g} and {bounds[1]:g}")
-    spline = Spline.model_validate(
-        {"kind": request.function, "column": request.column}
-        | {"knots": tuple(knots), "bounds": bounds, "degree": degree}
-    )
-    return spline.model_copy(update={"centres": tuple(spline.basis(values).mean(axis=0).tolist())})
-
-
-def _refuse_constant(column: str, constant: bool, rows: int) -> None:
-    if constant:
-        raise KinregError(
-            f"The predictor {column!r} is constant over all {rows:,} galaxies in the fit, "
-            "so it can predict nothing. Remove it from the predictors."
-        )
+    if requests[0].function in ("gp", "|"):
+        raise KinregError(f"{name!r} cannot be fitted yet.")
+    margins = {
+        ":".join(factor.label for factor in chosen): chosen
+        for size in range(1, len(requests) + 1)
+        for chosen in itertools.combinations(requests, size)
+    }
+    return learn_terms(margins, table)[-1]

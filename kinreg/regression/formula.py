@@ -4,11 +4,10 @@ A term means what it means in R, or is refused. Nothing in one is ever evaluated
 """
 
 import ast
-import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -17,7 +16,9 @@ from kinreg.regression.levels import holds_labels
 from kinreg.tables import find_column
 
 MAX_COLUMNS = 200
+Kind = Literal["product", "groups", "smooth"]
 
+_KINDS: dict[str | None, Kind] = {"|": "groups", "gp": "smooth"}
 _ARGUMENTS = {"bs": {"df", "knots", "degree"}, "cr": {"df", "knots"}, "C": {"levels"}, "gp": set()}
 _TOKEN = re.compile(r"""`[^`]+`|'[^']*'|"[^"]*"|(?<![\w.])[^\W\d][\w.]*(\s*[(=])?|\*\*|\^|:""")
 _LONGEST = 10_000  # characters of one formula
@@ -79,11 +80,16 @@ def parse_predictors(predictors: Iterable[str], table: pd.DataFrame) -> dict[str
     return {_name(term): term for term in terms.values()}
 
 
+def kind_of(term: Request) -> Kind:
+    """Whether these factors multiply, name groups, or are a smooth surface's inputs."""
+    return _KINDS.get(term[0].function, "product")
+
+
 def _name(term: Request) -> str:
     labels = [factor.label for factor in term]
-    if term[0].function == "gp":
+    if kind_of(term) == "smooth":
         return f"gp({', '.join(map(_quoted, labels))})"
-    return f"(1|{_quoted(labels[0])})" if term[0].function == "|" else ":".join(labels)
+    return f"(1|{_quoted(labels[0])})" if kind_of(term) == "groups" else ":".join(labels)
 
 
 def _quoted(column: str) -> str:
@@ -156,9 +162,9 @@ class _Formula:
         raise ValueError(node)
 
     def _products(self, first: list[Request], second: list[Request]) -> list[Request]:
-        if any(term[0].function in ("gp", "|") for term in first + second):
+        if any(kind_of(term) != "product" for term in first + second):
             raise self._refusal("Groups and smooth surfaces cannot be part of an interaction.")
-        if math.prod(map(len, (first, second))) > MAX_COLUMNS:
+        if len(first) * len(second) > MAX_COLUMNS:
             raise KinregError(
                 f"{self._text!r:.200} makes more columns than the limit, which is {MAX_COLUMNS}. "
                 "List only the interactions that you need, as a:b."

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,10 +10,11 @@ import pandas as pd
 from kinreg.catalogue import STANDARD, measurements
 from kinreg.errors import KinregError
 from kinreg.regression.factors import Categorical, Factor, Numeric, Spline
-from kinreg.regression.formula import MAX_COLUMNS, FactorRequest, Request
+from kinreg.regression.formula import MAX_COLUMNS, FactorRequest, Request, kind_of
 from kinreg.regression.levels import categories, level_codes, level_labels
+from kinreg.regression.spread import centre
 from kinreg.regression.surfaces import MAX_INPUTS, Surface
-from kinreg.regression.terms import MAX_GROUPS, Term, design_blocks, design_columns
+from kinreg.regression.terms import MAX_GROUPS, Term, design_blocks, design_columns, design_matrix
 from kinreg.tables import find_column
 
 MAX_BASIS = 500
@@ -49,8 +50,26 @@ def learn_terms(requests: Mapping[str, Request], table: pd.DataFrame) -> tuple[T
     return learned
 
 
+def variation(terms: Sequence[Term], table: pd.DataFrame, x: np.ndarray) -> np.ndarray:
+    """The design matrix `x` with every measurement centred, whose spread a prior must follow.
+
+    In `C(env):log_mass` alone, a column's own spread is mostly the distance of masses from zero.
+    """
+
+    def centred(term: Term) -> Term:
+        factors = [
+            _learn_factor(FactorRequest(f.column, f.column), table) if f.kind == "continuous" else f
+            for f in term.factors
+        ]
+        return term.model_copy(update={"factors": factors})
+
+    if not any(term.centres for term in terms):
+        return x
+    return design_matrix([centred(term) for term in terms], table)
+
+
 def _degree(request: Request) -> int:
-    return 1 if request[0].function == "gp" else len(request)
+    return 1 if kind_of(request) == "smooth" else len(request)
 
 
 def _learn_term(
@@ -58,9 +77,9 @@ def _learn_term(
 ) -> Term:
     factors = tuple(_learn_factor(factor, table) for factor in request)
     parts = tuple(factor.label for factor in request)
-    if request[0].function == "|":
+    if kind_of(request) == "groups":
         return Term(name=name, factors=factors, parts=parts, kind="groups")
-    if request[0].function == "gp":
+    if kind_of(request) == "smooth":
         surfaces = _learn_surfaces(parts, factors, table)
         return Term(name=name, factors=factors, parts=parts, kind="smooth", surfaces=surfaces)
     reduced = _reducible(parts, [fixed for term in simpler for fixed in term.fixed])
@@ -130,7 +149,7 @@ def _learn_factor(request: FactorRequest, table: pd.DataFrame) -> Factor:
         return _learn_spline(request, values)
     if ((values == 0) | (values == 1)).all():
         return Numeric(kind="flag", column=column)
-    return Numeric(kind="continuous", column=column, centre=values.mean())
+    return Numeric(kind="continuous", column=column, centre=centre(values))
 
 
 def _learn_levels(request: FactorRequest, table: pd.DataFrame) -> tuple[str, ...]:

@@ -13,6 +13,7 @@ from kinreg.tables import find_column
 from kinreg.tables.cells import MISSING
 
 _NUMERAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?|[+-]?inf", re.ASCII)
+_EXACT = 2**24  # past which a float may be taken for an identifier that has lost digits
 _TRUTH = {"true": "1", "false": "0"}
 
 
@@ -89,7 +90,7 @@ def _spellings(table: pd.DataFrame, column: str) -> tuple[np.ndarray, list[str]]
     if cells.dtype.kind == "b":
         cells = cells.astype(int)
     if cells.dtype.kind == "f":
-        cells = cells.mask(_is_sentinel(cells.astype(float)))
+        cells = cells.mask(_is_sentinel(cells.astype(float)) & (cells.abs() > _EXACT))
     return codes, identifiers(cells).fillna("").tolist()
 
 
@@ -98,4 +99,7 @@ def _label(text: str) -> str:
 
 
 def _is_sentinel(values: pd.Series) -> np.ndarray:
-    return values.notna().to_numpy() & np.isnan(numbers(values.to_frame("level"), "level"))
+    """Fill values, but not 9999 among groups that are numbered about that far."""
+    real = numbers(values.to_frame("level"), "level")
+    numbered = values.between(0, 2 * np.nanmax(real, initial=0))
+    return (values.notna() & ~numbered).to_numpy() & np.isnan(real)

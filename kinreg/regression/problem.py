@@ -16,19 +16,13 @@ from kinreg.errors import KinregError, suggest
 from kinreg.interfaces.design import Design
 from kinreg.interfaces.family import Family
 from kinreg.options import explained
-from kinreg.regression.formula import FactorRequest, parse_predictors
+from kinreg.regression.formula import FactorRequest, kind_of, parse_predictors
 from kinreg.regression.labels import END_MARGIN, Labels, has_label
+from kinreg.regression.learning import has_value, learn_terms, variation
 from kinreg.regression.outcome import intercept_mean, refuse_circular, refuse_uninformative
 from kinreg.regression.priors import default_scales, overridden
 from kinreg.regression.specification import Specification
-from kinreg.regression.terms import (
-    MAX_COLUMNS,
-    Term,
-    design_columns,
-    has_value,
-    learn_term,
-    model_rows,
-)
+from kinreg.regression.terms import Term, design_columns, model_rows
 from kinreg.tables import find_column
 
 log = logging.getLogger("kinreg")
@@ -74,7 +68,7 @@ class Problem:
         _refuse_reserved(factors, outcome)
         sample = _complete_rows(whole, outcome, factors)
         family, labels = specification.labelling(sample.table, outcome)
-        terms = tuple(learn_term(name, term, sample.table) for name, term in requests.items())
+        terms = learn_terms(requests, sample.table)
         design = _design(sample.table, labels, terms, family, specification)
         refuse_uninformative(labels, design.y)
         if moved := labels.at_ends(sample.table):
@@ -98,10 +92,10 @@ class Problem:
 
     def names(self, predictors: Iterable[str]) -> tuple[str, ...]:
         """`predictors` as this problem spells them; one that it lacks is refused."""
-        spelled = {frozenset(term.parts): term.name for term in self.terms}
+        spelled = {(term.kind, frozenset(term.parts)): term.name for term in self.terms}
         names = []
         for name, factors in parse_predictors(as_names(predictors), self.sample.table).items():
-            parts = frozenset(factor.label for factor in factors)
+            parts = kind_of(factors), frozenset(factor.label for factor in factors)
             if parts not in spelled:
                 hint = suggest(name, self.predictors)
                 raise KinregError(f"{name!r} is not among the predictors. {hint}")
@@ -183,16 +177,11 @@ def _design(
     specification: Specification,
 ) -> Design:
     columns = design_columns(terms)
-    if len(columns) > MAX_COLUMNS:
-        raise KinregError(
-            f"The predictors make {len(columns):,} columns, and the limit is {MAX_COLUMNS}. "
-            "Use fewer, or merge the levels of a category."
-        )
     rows = model_rows(terms, table)
     if constant := [columns[j] for j in np.flatnonzero(np.ptp(rows.x, axis=0) == 0)[1:]]:
         raise KinregError(f"{constant[0]!r} is constant in the fit. Remove that term.")
     mean = overridden(np.zeros(len(columns)), "prior_mean", specification.prior_mean, terms, table)
-    scale = default_scales(terms, rows.x)
+    scale = default_scales(terms, variation(terms, table, rows.x))
     scale = overridden(scale, "prior_scale", specification.prior_scale, terms, table)
     given = specification.intercept_mean
     mean[0] = intercept_mean(family, labels) if given is None else given

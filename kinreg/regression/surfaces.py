@@ -60,11 +60,11 @@ class Surface(Options):
 
     @classmethod
     def learn(cls, name: str, inputs: tuple[int, ...], centred: np.ndarray) -> Surface:
-        """From the training values (galaxies, factors) of a term, less their means."""
+        """From the training values (galaxies, factors) of a term, less their centres."""
         values = centred[:, inputs]
         length, size = _CURVE if len(inputs) == 1 else _JOINT
         spread = values.std(axis=0)
-        variances, rotation = np.linalg.eigh((values / spread).T @ (values / spread) / len(values))
+        variances, rotation = np.linalg.eigh(np.atleast_2d(np.corrcoef(values.T)))
         widths = np.sqrt(variances.clip(min=_NARROWEST**2))
         axes, lengths = rotation / spread[:, None] / widths, length / widths
         orders = _leading_orders(lengths, size)
@@ -87,7 +87,7 @@ class Surface(Options):
         )
 
     def basis(self, centred: np.ndarray) -> np.ndarray:
-        """(galaxies, functions). A missing input counts as its mean, so that all are finite."""
+        """(galaxies, functions). A missing input counts as its centre, so that all are finite."""
         values = np.nan_to_num(centred[:, self.inputs]).clip(*np.transpose(self.bounds))
         coordinates, planes = values @ self.axes, np.transpose(self.planes)
         basis = _eigenfunctions(coordinates, np.array(self.lengths), np.array(self.orders))

@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Sequence
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -13,9 +12,9 @@ from pydantic import model_validator
 
 from kinreg.interfaces.rows import Block, Rows
 from kinreg.options import Options
-from kinreg.regression.factors import Categorical, Factor, Numeric
+from kinreg.regression.factors import Categorical, Factor
 from kinreg.regression.formula import MAX_COLUMNS as MAX_COLUMNS
-from kinreg.regression.formula import FactorRequest
+from kinreg.regression.formula import Kind
 from kinreg.regression.levels import categories, level_codes
 from kinreg.regression.surfaces import Surface
 
@@ -29,7 +28,7 @@ class Term(Options):
     factors: tuple[Factor, ...]
     parts: tuple[str, ...]
     """The factors' names, each of which is a term of its own in a hierarchical model."""
-    kind: Literal["product", "groups", "smooth"] = "product"
+    kind: Kind = "product"
     """The product of its factors; an intercept for each level of its one factor; or a slope for
     each factor, with a smooth departure from that plane."""
     centres: tuple[float, ...] = ()
@@ -107,21 +106,6 @@ class Term(Options):
             block = (block[:, :, None] * other[:, None, :]).reshape(len(table), width)
         return block - self.centres if self.centres else block
 
-    def variation(self, table: pd.DataFrame) -> np.ndarray:
-        """Its columns with every measurement centred: their spread is what a prior must follow.
-
-        In `C(env):log_mass` alone, a column's own spread is mostly the distance from zero.
-        """
-        if not self.centres:
-            return self.evaluate(table)
-        factors = [
-            factor.model_copy(update={"centre": np.nanmean(factor.evaluate(table)) + factor.centre})
-            if isinstance(factor, Numeric) and factor.kind == "continuous"
-            else factor
-            for factor in self.factors
-        ]
-        return self.model_copy(update={"factors": factors, "centres": ()}).evaluate(table)
-
     def evaluate_blocks(self, table: pd.DataFrame) -> tuple[Block, ...]:
         """The group of each galaxy, or its values of each surface's basis."""
         if self.kind == "groups":
@@ -178,23 +162,3 @@ def model_rows(terms: Sequence[Term], table: pd.DataFrame) -> Rows:
     """
     blocks = {block.name: block for term in terms for block in term.evaluate_blocks(table)}
     return Rows(design_matrix(terms, table), blocks=tuple(blocks[name] for name in sorted(blocks)))
-
-
-def has_value(request: FactorRequest, table: pd.DataFrame) -> np.ndarray:
-    from kinreg.regression.learning import has_value
-
-    return has_value(request, table)
-
-
-def learn_term(name: str, requests: Sequence[FactorRequest], table: pd.DataFrame) -> Term:
-    from kinreg.errors import KinregError
-    from kinreg.regression.learning import learn_terms
-
-    if requests[0].function in ("gp", "|"):
-        raise KinregError(f"{name!r} cannot be fitted yet.")
-    margins = {
-        ":".join(factor.label for factor in chosen): chosen
-        for size in range(1, len(requests) + 1)
-        for chosen in itertools.combinations(requests, size)
-    }
-    return learn_terms(margins, table)[-1]

@@ -13,9 +13,8 @@ from kinreg.errors import KinregError
 from kinreg.interfaces.posterior import Posterior
 from kinreg.options import Options
 from kinreg.regression.card import Card
-from kinreg.regression.factors import Spline
 from kinreg.regression.labels import MAX_CLASSES
-from kinreg.regression.terms import MAX_COLUMNS, Term, design_blocks, design_columns
+from kinreg.regression.terms import design_blocks, design_columns
 from kinreg.regression.trained import Trained, family_of
 
 FORMAT_VERSION: Final = 2
@@ -100,8 +99,6 @@ class Manifest(Options):
             and (not classes or sum(card.counts) == card.galaxies),
             "its classes, their values and their counts do not match",
         )
-        products = [term for term in card.terms if term.kind == "product"]
-        _require(all(map(_is_whole, products)), "a term's factors do not fit together")
         _require(
             self.columns == design_columns(card.terms) and set(self.columns) == set(card.priors),
             "its columns are not those of its terms and priors",
@@ -152,20 +149,6 @@ class Manifest(Options):
 def _require(condition: bool, otherwise: str) -> None:
     if not condition:
         raise ValueError(otherwise)
-
-
-def _is_whole(term: Term) -> bool:
-    return (
-        0 < len(term.factors) == len(term.parts)
-        and 0 < math.prod(len(factor.suffixes) for factor in term.factors) <= MAX_COLUMNS
-        and all(_is_basis(factor) for factor in term.factors if isinstance(factor, Spline))
-    )
-
-
-def _is_basis(spline: Spline) -> bool:
-    width = len(spline.knots) + (spline.degree if spline.kind == "bs" else 1)
-    points = [spline.bounds[0], *spline.knots, spline.bounds[1]]
-    return width == len(spline.centres) and bool((np.diff(points) > 0).all())
 
 
 def _listed(values: np.ndarray | None) -> Any:

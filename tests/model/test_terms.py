@@ -221,3 +221,10 @@ def test_the_basis_gives_a_squared_exponential_kernel(table, inputs):
     basis = surface.basis(centred)
     error = basis @ basis.T - kernel / kernel.diagonal().mean()
     assert np.sqrt(np.square(error).mean()) < 0.01
+
+
+def test_each_level_gets_its_own_slope_without_a_common_one(table):
+    fit = kinreg.fit(table, predictors=["C(env):log_mass", "log_sfr"], seed=1)
+    plain = kinreg.fit(table, predictors=["log_mass", "log_sfr"], seed=1).summary()["mean"]
+    slopes = fit.summary()["mean"][["C(env)[a]:log_mass", "C(env)[b]:log_mass"]]
+    np.testing.assert_allclose(slopes, plain["log_mass"], atol=0.15)

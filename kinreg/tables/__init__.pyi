@@ -3,6 +3,7 @@ from .columns import origin as origin
 from .options import Reading as Reading
 from .options import TableOptions as TableOptions
 from .reading import read_chunks as read_chunks
+from .reading import read_pieces as read_pieces
 from .reading import read_table as read_table
 from .safety import atomic_path as atomic_path
 from .safety import refuse_overwrite as refuse_overwrite

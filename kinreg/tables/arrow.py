@@ -1,6 +1,8 @@
 """Between Arrow tables and DataFrames, without an integer ever passing through a float."""
 
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from itertools import count
 
 import pandas as pd
 import pyarrow as pa
@@ -14,6 +16,7 @@ def to_frames(
     """`tables` as frames of up to `rows` rows, or as one, indexed by place in the whole.
 
     Integers and truth values in the `nullable` columns get pandas' nullable types in every frame.
+    The frames share Arrow's memory, and must be copied before they are written to.
     """
     start = 0
     for table in _resized(tables, rows):
@@ -22,20 +25,38 @@ def to_frames(
             to_series(column, name in nullable).array
             for name, column in zip(table.column_names, table.columns, strict=True)
         ]
-        frame = pd.DataFrame(dict(enumerate(columns)), index).set_axis(table.column_names, axis=1)
+        frame = pd.DataFrame(dict(enumerate(columns)), index, copy=False)
+        frame.columns = pd.Index(table.column_names)
         frame.attrs["units"] = dict(units)
         yield frame
 
 
-def to_arrow(frame: pd.DataFrame) -> pa.Table:
-    """A frame's columns with their units, as values that every format can hold."""
-    units = frame.attrs.get("units", {})
-    columns = [_plain(column) for _, column in frame.items()]
+def to_arrow(frame: pd.DataFrame, *, plain: bool = True) -> pa.Table:
+    """A frame's columns with their units. If `plain`, as values that every format can hold."""
+    units, frame = frame.attrs.get("units", {}), frame.copy(deep=False)
+    frame.attrs = {}  # or pandas would copy them for every column
+    columns = [_array(column, plain) for _, column in frame.items()]
     fields = [
         pa.field(str(name), column.type, metadata={"unit": units[name]} if name in units else None)
         for name, column in zip(frame.columns, columns, strict=True)
     ]
     return pa.table(columns, schema=pa.schema(fields))
+
+
+def field_units(schema: pa.Schema) -> dict[str, str]:
+    return {f.name: f.metadata[b"unit"].decode() for f in schema if b"unit" in (f.metadata or {})}
+
+
+def with_distinct_names(table: pa.Table) -> pa.Table:
+    """For formats that need them. The second column called `x` becomes `x_2`."""
+    names, taken, seen = table.column_names, set(table.column_names), set()
+    for i, name in enumerate(names):
+        if name in seen:
+            names[i] = next(new for n in count(2) if (new := f"{name}_{n}") not in taken)
+        seen.add(name)
+        taken.add(names[i])
+    fields = [field.with_name(name) for field, name in zip(table.schema, names, strict=True)]
+    return pa.table(table.columns, schema=pa.schema(fields))
 
 
 def is_text(kind: pa.DataType) -> bool:
@@ -59,28 +80,38 @@ def _resized(tables: Iterable[pa.Table], rows: int | None) -> Iterator[pa.Table]
 
 
 def to_series(column: pa.ChunkedArray, nullable: bool) -> pd.Series:
-    if pa.types.is_dictionary(column.type):
-        column = column.cast(column.type.value_type)
+    if pa.types.is_dictionary(kind := column.type):
+        text = pa.types.is_string_view(kind.value_type)  # as Polars has it
+        column = pa.chunked_array(
+            [
+                (c.dictionary.cast(pa.large_string()) if text else c.dictionary).take(c.indices)
+                for c in column.chunks
+            ],
+            pa.large_string() if text else kind.value_type,
+        )
     kind = column.type
     if pa.types.is_decimal(kind):
         column = column.cast(pa.float64() if kind.scale else pa.string())
-    elif pa.types.is_binary(kind) or pa.types.is_fixed_size_binary(kind):
-        column = column.cast(pa.string())
+    elif "binary" in str(kind) and not pa.types.is_nested(kind):
+        with suppress(pa.ArrowInvalid):  # Bytes that are no text stay bytes.
+            column = column.cast(pa.large_string())
+    elif pa.types.is_string_view(kind):
+        column = column.cast(pa.large_string())
     elif nullable and (pa.types.is_integer(kind) or pa.types.is_boolean(kind)):
         name = "boolean" if kind == pa.bool_() else str(kind).title().replace("Ui", "UI")
         return column.to_pandas(types_mapper=lambda _: pd.api.types.pandas_dtype(name))
     return column.to_pandas()
 
 
-def _plain(column: pd.Series) -> pa.Array:
+def _array(column: pd.Series, plain: bool) -> pa.Array:
     """Numbers, truth values and text as they are, and the rest, such as tuples, as text."""
     try:
         array = pa.array(column, from_pandas=True)
         if pa.types.is_dictionary(array.type):
             array = array.cast(array.type.value_type)
-        if pa.types.is_binary(array.type):
+        if plain and pa.types.is_binary(array.type):
             array = array.cast(pa.string())
-        if not pa.types.is_nested(array.type):
+        if not (plain and pa.types.is_nested(array.type)):
             return array
     except (pa.ArrowException, OverflowError):
         pass

@@ -1,4 +1,4 @@
-"""From the text in a file's cells to integers, floats, truth values or text."""
+"""From the text in a file's cells to numbers, their errors and limits, truth values or text."""
 
 from typing import Literal
 
@@ -9,19 +9,21 @@ MISSING = (
     *("", "-", "--", "---", "----", "-----", "...", "…", "–", "—", "?"),
     *("nan", "NaN", "NAN", "-nan", "NA", "N/A"),
     *("n/a", "#N/A", "<NA>", "null", "NULL", "Null", "None", "\\N", "INDEF"),
-    *("#NUM!", "#DIV/0!", "#VALUE!"),
+    *("#NUM!", "#DIV/0!", "#VALUE!", "#REF!"),
 )
-# How text starts if a spreadsheet would run it. It is written behind one more apostrophe.
+PLUS_MINUS = r"(?:±|\+/-|\+-)"
+# How text starts if a spreadsheet might run it. It is written behind one more apostrophe.
 FORMULA = r"'*[=+\-@\t\r]"
 
 # A file's decimal mark, if its numbers show it.
 Point = Literal[".", ","] | None
-Kind = Literal["blank", "integer", "float", "typeset", "truth", "text"]
+Kind = Literal["blank", "integer", "float", "typeset", "errors", "limits", "both", "truth", "text"]
+MARKED: tuple[Kind, ...] = ("errors", "limits", "both")
+_NUMERIC: tuple[Kind, ...] = ("integer", "float", "typeset", *MARKED)
 _WIDER: dict[Kind, tuple[Kind, ...]] = {
-    "blank": ("integer", "float", "typeset", "truth"),
-    "integer": ("integer", "float", "typeset"),
-    "float": ("float", "typeset"),
-    "typeset": ("typeset",),
+    **{kind: _NUMERIC[i:] for i, kind in enumerate(_NUMERIC)},
+    "blank": (*_NUMERIC, "truth"),
+    "errors": ("errors", "both"),
     "truth": ("truth",),
     "text": (),
 }
@@ -31,24 +33,23 @@ _IDENTIFIER = r"^(0\d+|\d{16,})$"
 
 def widen(kind: Kind, cells: pa.ChunkedArray, point: Point) -> Kind:
     """The narrowest kind that holds both `cells` and a column's earlier ones, of `kind`."""
-    if cells.null_count == len(cells):
+    if kind == "text" or not len(cells := blanked(cells).drop_null()):
         return kind
-    for wider in _WIDER[kind]:
-        # A failing cast is slow, so try a few cells first.
-        if all(_holds(wider, part, point) for part in (cells[:50], cells)):
-            return wider
-    return "text"
+    # A failing cast is slow, so try a few cells first.
+    fitting = (k for k in _WIDER[kind] if _holds(k, cells[:50], point) and _holds(k, cells, point))
+    return next(fitting, "text")
 
 
-def typed(kind: Kind, cells: pa.ChunkedArray, point: Point) -> pa.ChunkedArray:
-    """`cells` as values of `kind`."""
-    if kind == "text":
-        return undefused(cells)
-    if kind == "truth":
-        return pc.equal(pc.ascii_lower(cells), "true")
-    if kind == "typeset":
-        cells = plain_numerals(cells, point)
-    return cells.cast(pa.int64() if kind == "integer" else pa.float64())
+def typed(kind: Kind, cells: pa.ChunkedArray, point: Point) -> dict[str, pa.ChunkedArray]:
+    """`cells` as values of `kind`, and any errors and limits, by the patterns of their names."""
+    if kind == "text":  # Among words, None is a word: "None", "weak", "strong".
+        return {"{}": undefused(pc.if_else(pc.equal(cells, "None"), cells, blanked(cells)))}
+    return _typed(kind, blanked(cells), point)
+
+
+def blanked(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    missing = pc.is_in(cells, pa.array(MISSING, cells.type))
+    return pc.if_else(missing, None, cells) if pc.any(missing).as_py() else cells
 
 
 def undefused(cells: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -76,18 +77,38 @@ def plain_numerals(cells: pa.ChunkedArray, point: Point = None) -> pa.ChunkedArr
     return pc.replace_substring(pc.replace_substring(cells, ".", "?"), ",", ".")
 
 
+def _typed(kind: Kind, cells: pa.ChunkedArray, point: Point) -> dict[str, pa.ChunkedArray]:
+    if kind == "truth":
+        return {"{}": pc.equal(pc.ascii_lower(cells), "true")}
+    beside = {}
+    if kind in ("errors", "both"):
+        errors = pc.replace_substring_regex(cells, rf"^.*{PLUS_MINUS}\s*|^.*$", "")
+        beside["{}_err"] = plain_numerals(blanked(errors), point).cast(pa.float64())
+        cells = blanked(pc.replace_substring_regex(cells, rf"\s*{PLUS_MINUS}.*", ""))
+    if kind in ("limits", "both"):
+        upper, lower = (pc.match_substring_regex(cells, sign) for sign in ("^[<≤≲]", "^[>≥≳]"))
+        beside["l_{}"] = pc.if_else(upper, "<", pc.if_else(lower, ">", None))
+        cells = pc.replace_substring_regex(cells, r"^[<≤≲>≥≳]=?\s*", "")
+    if kind == "typeset" or kind in MARKED:
+        cells = plain_numerals(cells, point)
+    return {"{}": cells.cast(pa.int64() if kind == "integer" else pa.float64()), **beside}
+
+
 def _holds(kind: Kind, cells: pa.ChunkedArray, point: Point) -> bool:
     if kind == "truth":
-        return _all(pc.is_in(pc.ascii_lower(cells.drop_null()), pa.array(["true", "false"])))
+        return _all(pc.is_in(pc.ascii_lower(cells), pa.array(["true", "false"], cells.type)))
     if kind == "float" and point == ",":
         return False
     try:
-        values = typed(kind, cells, point)
+        parts = _typed(kind, cells, point)
     except pa.ArrowInvalid:
         return False
+    values, signs = parts["{}"], parts.get("l_{}")
     if kind == "integer":
         short = pc.less(pc.binary_length(cells), 16)
-        return _all(pc.and_(short, pc.equal(values.cast(pa.string()), cells)))
+        return _all(pc.and_(short, pc.equal(values.cast(cells.type), cells)))
+    if signs and not signs.null_count and len(signs.unique()) == 2 >= len(values.unique()):
+        return False  # "<10" and ">10" are the names of two bins.
     whole = cells.filter(pc.equal(pc.floor(values), values))
     return not pc.any(pc.match_substring_regex(whole, _IDENTIFIER)).as_py()
 

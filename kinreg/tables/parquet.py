@@ -1,5 +1,6 @@
 """Parquet files, a piece at a time in both directions."""
 
+import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -11,59 +12,87 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from kinreg.tables.arrow import to_arrow, to_frames
+from kinreg.tables.arrow import field_units, to_arrow, to_frames, with_distinct_names
+
+_BATCH_CELLS = 1 << 22
 
 
 def read_parquet(stream: IO[bytes], rows: int | None) -> Iterator[pd.DataFrame]:
     """The table in frames of `rows` rows, or in one."""
-    file = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
+    file = pq.ParquetFile(stream, buffer_size=1 << 16, pre_buffer=False)
     schema = file.schema_arrow
-    names = [name for name in schema.names if not name.startswith("__index_level_")]
-
-    def tables(columns: list[str]) -> Iterator[pa.Table]:
-        batches = file.iter_batches(columns=columns, use_threads=False) if columns else ()
-        return map(_unmasked, chain([schema.empty_table().select(columns)], map(pa.table, batches)))
-
-    exact = [f.name for f in schema if pa.types.is_integer(f.type) or pa.types.is_boolean(f.type)]
-    nullable = {name for t in tables(exact) for name in t.column_names if t[name].null_count}
-    return to_frames(tables(names), rows, nullable, _units(schema))
+    size = min(rows or _BATCH_CELLS, max(_BATCH_CELLS // max(len(schema), 1), 1))
+    batches = map(pa.table, file.iter_batches(size, use_threads=False))
+    tables = map(_unmasked, chain([schema.empty_table()], batches))
+    return to_frames(tables, rows, _with_gaps(file), _units(schema))
 
 
-def write_parquet(frames: Iterable[pd.DataFrame], stream: IO[bytes], folder: Path) -> None:
-    """A column's type may show only in a late piece, so the pieces wait on disk in `folder`."""
-    with tempfile.TemporaryFile(dir=folder) as spool:
-        schemas, sizes = [], []
-        for table in map(to_arrow, frames):
-            piece = pa.BufferOutputStream()
-            with pa.ipc.new_stream(piece, table.schema) as writer:
-                writer.write_table(table)
-            sizes.append(spool.write(piece.getvalue()))
-            schemas.append(table.schema)
-        spool.seek(0)
-        schema = pa.schema([_widest(fields) for fields in zip(*schemas, strict=True)])
-        # Dictionaries of measurements, which hardly repeat, only cost time.
-        repeating = [field.name for field in schema if not pa.types.is_floating(field.type)]
-        with pq.ParquetWriter(stream, schema, use_dictionary=repeating) as writer:
-            for size in sizes:
-                writer.write_table(pa.ipc.open_stream(spool.read(size)).read_all().cast(schema))
+def write_parquet(frames: Iterable[pd.DataFrame], path: Path, compression: str) -> None:
+    """Where a column's type shows only in a late piece, the earlier ones are written again."""
+    tables = (with_distinct_names(to_arrow(frame, plain=False)) for frame in frames)
+    first = next(tables, pa.table({}))
+    schema, writer = first.schema, _writer(path, first.schema, compression)
+    try:
+        for table in chain([first], tables):
+            if table.schema != schema and (wider := _widest(schema, table.schema)) != schema:
+                writer.close()
+                with tempfile.TemporaryFile(dir=path.parent) as copy, path.open("rb") as written:
+                    shutil.copyfileobj(written, copy)
+                    schema, writer = wider, _writer(path, wider, compression)
+                    for batch in pq.ParquetFile(copy).iter_batches():
+                        writer.write_table(pa.table(batch).cast(schema))
+            writer.write_table(table if table.schema == schema else table.cast(schema))
+    finally:
+        writer.close()
+
+
+def _writer(path: Path, schema: pa.Schema, compression: str) -> pq.ParquetWriter:
+    # Measurements hardly repeat, so that dictionaries and a quick compression only cost time.
+    measured = {field.name for field in schema if pa.types.is_floating(field.type)}
+    others = [name for name in schema.names if name not in measured]
+    codecs = dict.fromkeys(others, compression) if compression == "snappy" else compression
+    return pq.ParquetWriter(path, schema, use_dictionary=others, compression=codecs or "none")
+
+
+def _with_gaps(file: pq.ParquetFile) -> set[str]:
+    """The columns of integers or truth values that have a gap anywhere."""
+    schema, metadata = file.schema_arrow, file.metadata
+    exact = {f.name for f in schema if pa.types.is_integer(f.type) or pa.types.is_boolean(f.type)}
+    gaps, unknown = {name for name in exact if schema.get_field_index(f"{name}.mask") >= 0}, set()
+    leaves = {i: leaf.path for i, leaf in enumerate(file.schema) if leaf.path in exact}
+    for group in map(metadata.row_group, range(metadata.num_row_groups)):
+        for i, name in leaves.items():
+            counted = group.column(i).statistics
+            if counted is None or not counted.has_null_count:
+                unknown.add(name)
+            elif counted.null_count:
+                gaps.add(name)
+    for batch in file.iter_batches(columns=list(unknown)) if unknown else ():
+        gaps |= {n for n, c in zip(batch.schema.names, batch.columns, strict=True) if c.null_count}
+    return gaps
 
 
 def _unmasked(table: pa.Table) -> pa.Table:
-    """Astropy stores the mask of a column `x` beside it, as `x.mask`."""
-    for name in table.column_names:
-        if (mask := f"{name}.mask") in table.column_names:
-            values = pc.if_else(table[mask], None, table[name])
-            table = table.set_column(table.column_names.index(name), name, values)
-            table = table.drop_columns(mask)
-    return table
+    """Astropy stores the mask of a column `x` beside it, as `x.mask`, and pandas its index."""
+    columns = list(zip(table.column_names, table.columns, strict=True))
+    names = {name for name, _ in columns}
+    masks = {n: c for n, c in columns if n.endswith(".mask") and n.removesuffix(".mask") in names}
+    kept = [(n, c) for n, c in columns if n not in masks and not n.startswith("__index_level_")]
+    values = [
+        pc.if_else(masks[f"{n}.mask"], None, c) if f"{n}.mask" in masks else c for n, c in kept
+    ]
+    return pa.table(values, names=[name for name, _ in kept])
 
 
-def _widest(fields: tuple[pa.Field, ...]) -> pa.Field:
-    try:
-        schemas = [pa.schema([field]) for field in fields]
-        return pa.unify_schemas(schemas, promote_options="permissive").field(0)
-    except pa.ArrowTypeError:
-        return fields[0].with_type(pa.large_string())
+def _widest(first: pa.Schema, second: pa.Schema) -> pa.Schema:
+    fields = []
+    for pair in zip(first, second, strict=True):
+        try:
+            schemas = [pa.schema([field]) for field in pair]
+            fields.append(pa.unify_schemas(schemas, promote_options="permissive").field(0))
+        except pa.ArrowTypeError:
+            fields.append(pair[0].with_type(pa.large_string()))
+    return pa.schema(fields)
 
 
 def _units(schema: pa.Schema) -> dict[str, str]:
@@ -72,4 +101,4 @@ def _units(schema: pa.Schema) -> dict[str, str]:
 
         columns = get_header_from_yaml(described.decode().splitlines())["datatype"]
         return {column["name"]: column["unit"] for column in columns if column.get("unit")}
-    return {f.name: f.metadata[b"unit"].decode() for f in schema if b"unit" in (f.metadata or {})}
+    return field_units(schema)

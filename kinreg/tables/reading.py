@@ -1,162 +1,175 @@
 """The one way in for tables. A file's format is told from its content, not its name."""
 
-import gzip
 import os
-import re
-from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
-from pathlib import Path
-from typing import IO, Any, Unpack
+import warnings
+from collections.abc import Iterator
+from typing import Any, Literal, Unpack
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from kinreg.errors import KinregError, suggest
+from kinreg.errors import KinregError
 from kinreg.options import explained
+from kinreg.tables.containers import as_frame
+from kinreg.tables.formats import SEPARATORS, File
 from kinreg.tables.options import Reading, TableOptions
+from kinreg.tables.pieces import Piece, Request, from_frame, sliced
 from kinreg.tables.text import read_text
 
-_FORMATS = {
-    rb"\ASIMPLE  =": "fits",
-    rb"\APAR1": "parquet",
-    rb"\A\W*# %ECSV": "ascii.ecsv",
-    rb"(?s)\A\W*<.*VOTABLE": "votable",
-    rb"(?m)^Byte-by-byte Description": "ascii.mrt",
-    rb"(?m)^\|.*\|\s*\n\|\s*(char|int|long|double|float|real)\s*\|": "ascii.ipac",
-}
-_FOREIGN = {
-    rb"\APK\x03\x04|\A\xd0\xcf\x11\xe0": "a spreadsheet workbook or a zip archive",
-    rb"\A\x89HDF": "an HDF5 file",
-    rb"(?i)\A\W*<(!doctype|html|\?xml)": "a web page, perhaps left by a failed download",
-    rb"\A\s*(\{|\[\s*\{)": "JSON",
-    rb"\x00": "UTF-16 text or an unknown binary format: it holds zero bytes",
-}
-_REMEDY = "Save the table as CSV (UTF-8), ECSV, FITS, VOTable or Parquet."
+_ROWS = 250_000
 
 
 def read_table(source: Any, **reading: Unpack[Reading]) -> pd.DataFrame:
-    """A file, DataFrame, astropy Table or Sample as a DataFrame, with units in `attrs["units"]`.
+    """A file or a table in memory as a DataFrame.
 
-    Files may be delimited text, ECSV, FITS, VOTable, IPAC, CDS or Parquet, gzipped or not. `hdu`
-    picks one of several tables, by number or name. `names` stands in for a text table's header.
     Identifiers stay exact: whole numbers with gaps get a nullable type, and in text files those
-    with leading zeros or over 15 digits stay text.
+    with leading zeros or over 15 digits stay text. Cells such as ``1.2 +/- 0.1`` give a column
+    ``x_err`` beside ``x``, and cells such as ``<-1.5`` a column ``l_x`` of their signs.
+
+    Parameters
+    ----------
+    source : path or table
+        Delimited text, a workbook, FITS, VOTable, HDF5, Parquet, or a text format that astropy
+        knows, compressed or not. Or a Sample, a dict of columns or of single values, a list of
+        such dicts, or a table of pandas, astropy, NumPy, h5py, Polars, Arrow or xarray.
+    hdu, sheet : int or str, optional
+        Which of several tables to read, by number or name.
+    names : sequence of str, optional
+        A name for each column, in place of the table's own.
+    format : str, optional
+        Such as "csv" or "ascii.fixed_width". By default the content says.
+    readme : path, optional
+        The VizieR ReadMe that describes the file.
+
+    Returns
+    -------
+    pandas.DataFrame
+        With units in ``attrs["units"]``, and anything that was left out in ``attrs["notes"]``.
+
+    Examples
+    --------
+    >>> read_table({"log_sfr": ["0.2 +/- 0.1", "<-1.5"]})
+       log_sfr  log_sfr_err l_log_sfr
+    0      0.2          0.1       NaN
+    1     -1.5          NaN         <
     """
     if isinstance(source, str | os.PathLike):
-        (frame,) = _read_file(Path(source).expanduser(), None, *_chosen(reading))
-        return frame
-    if isinstance(source, pd.DataFrame | Mapping):
-        return _native(source)
-    if hasattr(source, "conventions"):
-        return source.to_frame()
-    if getattr(getattr(source, "dtype", None), "names", None) or hasattr(source, "colnames"):
-        from kinreg.tables.astro import from_astropy
+        (piece,) = read_pieces(source, None, None, **reading)
+        return piece.values.copy()
+    request = _request("the table", _options(reading))
+    library = type(source).__module__
+    if library.startswith(("h5py", "astropy.io.fits.hdu")):
+        from kinreg.tables.astro import from_hdf5, from_hdus
 
-        return from_astropy(source)
-    raise KinregError(
-        f"expected a file's path, a DataFrame, an astropy Table or a Sample, not {source!r:.60}."
-    )
+        source = (from_hdf5 if "h5py" in library else from_hdus)(source, request)
+    return from_frame(as_frame(source), request).values
 
 
 def read_chunks(
-    path: str | os.PathLike[str], rows: int = 250_000, **reading: Unpack[Reading]
+    path: str | os.PathLike[str], rows: int = _ROWS, **reading: Unpack[Reading]
 ) -> Iterator[pd.DataFrame]:
-    """What `read_table` gives, index and types included, in frames of at most `rows` rows.
+    r"""What `read_table` gives, index and types included, a piece at a time.
 
-    Delimited text and Parquet are never held whole. A table without rows gives one empty frame.
+    Parameters
+    ----------
+    path : path
+        Delimited text and Parquet are never held whole.
+    rows : int
+        The most rows in a frame.
+    **reading
+        As for `read_table`.
+
+    Returns
+    -------
+    iterator of pandas.DataFrame
+        A table without rows gives one empty frame.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = (path := pathlib.Path(folder, "x.csv")).write_text("x\n1\n2\n3\n")
+    ...     [len(chunk) for chunk in read_chunks(path, rows=2)]
+    [2, 1]
     """
     if rows < 1:
         raise KinregError(f"rows must be at least 1, not {rows}.")
-    return _read_file(Path(path).expanduser(), rows, *_chosen(reading))
+    return (piece.values.copy() for piece in read_pieces(path, rows, None, **reading))
 
 
-def _chosen(reading: Reading) -> tuple[int | str | None, Sequence[str] | None]:
-    with explained("read_table"):
-        options = TableOptions.model_validate(reading)
-    if options.format or options.readme:
-        raise KinregError("format and readme are not supported yet.")
-    return options.sheet if options.hdu is None else options.hdu, options.names
-
-
-def _read_file(
-    path: Path, rows: int | None, hdu: int | str | None, names: Sequence[str] | None
-) -> Iterator[pd.DataFrame]:
+def read_pieces(
+    path: str | os.PathLike[str],
+    rows: int | None = _ROWS,
+    carry: Literal["text", "typed"] | None = None,
+    **reading: Unpack[Reading],
+) -> Iterator[Piece]:
+    """A file's rows, each piece also in the form that `carry` asks for. Do not write to them."""
+    options, file, form = _options(reading), File(path), "text"
+    request = _request(str(file), options, rows=rows, carry=carry)
     try:
-        for frame in _frames(path, rows, hdu, names):
-            if frame.columns.has_duplicates:
-                twice = frame.columns[frame.columns.duplicated()][0]
-                raise KinregError(f"{path} has several columns called {twice!r}. Rename them.")
-            frame.attrs["source"] = str(path)
-            yield frame
+        form = "readme" if options.readme else file.format(options.format)
+        for piece in _pieces(file, form, options, request):
+            piece.values.attrs["source"] = piece.carried.attrs["source"] = str(file)
+            yield piece
     except (KinregError, MemoryError):
         raise
     except UnicodeDecodeError as error:
-        raise KinregError(f"{path} is not UTF-8 text. {_REMEDY}") from error
+        raise KinregError(f"{file} mixes text encodings. Save it again as UTF-8.") from error
     except Exception as error:  # Each library has its own errors for a damaged file.
-        reason = getattr(error, "strerror", None) or f"it is damaged or cut short ({error})"
-        raise KinregError(f"cannot read {path}: {reason}.") from error
+        if reason := getattr(error, "strerror", None):
+            raise KinregError(f"cannot read {file}: {reason}.") from error
+        form = f"{options.readme} describes it" if options.readme else form
+        raise KinregError(
+            f"cannot read {file} as {form} ({str(error).strip():.300}). It is damaged, cut short, "
+            "or in another format, which format= can name."
+        ) from error
 
 
-def _frames(
-    path: Path, rows: int | None, hdu: int | str | None, names: Sequence[str] | None
-) -> Iterator[pd.DataFrame]:
-    _refuse_unless_file(path)
-    with _open(path) as stream:
-        form = _format(stream.read(1 << 16), path)
-        stream.seek(0)
-        if form == "text":
-            yield from read_text(partial(_open, path), str(path), rows, names)
-        elif form == "parquet":
-            from kinreg.tables.parquet import read_parquet
+def _options(reading: Reading) -> TableOptions:
+    with explained("read_table"):
+        return TableOptions.model_validate(reading)
 
-            yield from read_parquet(stream, rows)
+
+def _request(source: str, options: TableOptions, **more: Any) -> Request:
+    choice = options.sheet if options.hdu is None else options.hdu
+    return Request(source, choice=choice, names=options.names, **more)
+
+
+def _pieces(file: File, form: str, options: TableOptions, request: Request) -> Iterator[Piece]:
+    if form in SEPARATORS:
+        yield from read_text(file.text, SEPARATORS[form], request)
+    elif form == "parquet":
+        from kinreg.tables.parquet import read_parquet
+
+        with file.binary() as stream:
+            yield from (from_frame(frame, request) for frame in read_parquet(stream, request.rows))
+    else:
+        with warnings.catch_warnings(action="ignore"):  # Real files break standards harmlessly.
+            pieces = _whole(file, form, options, request)
+        yield from pieces
+
+
+def _whole(file: File, form: str, options: TableOptions, request: Request) -> Iterator[Piece]:
+    """The formats whose libraries read a table all at once."""
+    if form in ("readme", "latex") or form.startswith("ascii"):
+        from kinreg.tables.astro_text import read_ascii, read_latex, read_with_readme
+
+        if options.readme:
+            return read_with_readme(file, options.readme, request)
+        return read_latex(file, request) if form == "latex" else read_ascii(file, form, request)
+    with file.binary() as stream:
+        if form == "workbook":
+            from kinreg.tables.workbooks import read_workbook
+
+            return read_workbook(stream, request)
+        if form == "numpy":
+            frame = as_frame(np.load(stream, allow_pickle=False))
+        elif form == "feather":
+            frame = as_frame(pa.ipc.open_file(stream).read_all())
         else:
-            from kinreg.tables.astro import read_astropy
+            from kinreg.tables.astro import read_fits, read_hdf5, read_votable
 
-            frame = read_astropy(stream, form, hdu, str(path))
-            length = max(len(frame), 1)
-            for start in range(0, length, rows or length):
-                yield frame.iloc[start : start + (rows or length)]
-
-
-def _refuse_unless_file(path: Path) -> None:
-    if not path.exists():
-        near = suggest(path.name, (other.name for other in path.parent.glob("*")))
-        raise KinregError(f"{path} does not exist.{f' {near}' if near.endswith('?') else ''}")
-    if not path.is_file():
-        raise KinregError(f"{path} is a folder or a pipe. Name the file that holds the table.")
-
-
-def _open(path: Path) -> IO[bytes]:
-    with path.open("rb") as stream:
-        zipped = stream.read(2) == b"\x1f\x8b"
-    return gzip.open(path) if zipped else path.open("rb")  # type: ignore[return-value]
-
-
-def _format(start: bytes, path: Path) -> str:
-    for pattern, form in _FORMATS.items():
-        if re.search(pattern, start):
-            return form
-    for pattern, what in _FOREIGN.items():
-        if re.search(pattern, start):
-            raise KinregError(f"{path} is {what}. {_REMEDY}")
-    return "text"
-
-
-def _native(source: pd.DataFrame | Mapping[str, Any]) -> pd.DataFrame:
-    """A frame of one's own, without the byte order and byte strings that FITS data brings along."""
-    try:
-        frame = (
-            source.copy(deep=False) if isinstance(source, pd.DataFrame) else pd.DataFrame(source)
-        )
-    except ValueError as error:
-        raise KinregError(f"these columns do not make a table: {error}.") from error
-    for i, dtype in enumerate(frame.dtypes):
-        if not isinstance(dtype, np.dtype):
-            continue
-        if not dtype.isnative:
-            frame.isetitem(i, frame.iloc[:, i].to_numpy().astype(dtype.newbyteorder("=")))
-        elif dtype.kind in "OS" and pd.api.types.infer_dtype(frame.iloc[:, i]) == "bytes":
-            text = frame.iloc[:, i].astype(object).str.decode("utf-8", "replace")
-            frame.isetitem(i, text.str.strip())
-    return frame
+            readers = {"fits": read_fits, "hdf5": read_hdf5, "votable": read_votable}
+            frame = readers[form](stream, request)
+    return sliced(from_frame(frame, request), request.rows)

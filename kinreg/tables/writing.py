@@ -1,7 +1,7 @@
 """Tables out, in the format that the file's extension names."""
 
-import gzip
 import os
+import warnings
 from collections.abc import Iterable
 from functools import reduce
 from pathlib import Path
@@ -11,10 +11,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
+from xopen import xopen
 
 from kinreg.errors import KinregError
 from kinreg.tables.arrow import is_text, to_arrow
 from kinreg.tables.cells import FORMULA
+from kinreg.tables.containers import as_frame
+from kinreg.tables.formats import unpacked_name
 from kinreg.tables.safety import atomic_path
 
 _SEPARATORS = {".csv": ",", ".txt": ",", ".tsv": "\t"}
@@ -28,20 +31,52 @@ _ASTROPY = {
     ".xml": "votable",
 }
 
+# A signed number or angle, with any error, and dashes for a gap. None calls or refers to anything.
+_VALUE = r"(?:[+-]?(?:\.?\d[\d.,: dhms°'′″\"]*(?:[eED][+-]?\d+)?|inf|nan|Inf|Infinity)|-+|\+)"
+_HARMLESS = rf"^{_VALUE}(?: *(?:±|\+/-) *{_VALUE})?$"
 
-def write_table(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
-    """Write CSV, TSV, Parquet, FITS, ECSV or VOTable, all at once or not at all.
 
-    The index is left out. In CSV and TSV, text that a spreadsheet would run as a formula gets a
-    leading apostrophe, which `read_table` takes off again.
+def write_table(frame: Any, path: str | os.PathLike[str]) -> None:
+    """Write a table all at once or not at all, without its index.
+
+    In CSV and TSV, text that a spreadsheet would run as a formula gets a leading apostrophe, which
+    `read_table` takes off again.
+
+    Parameters
+    ----------
+    frame : table
+        A DataFrame, a Sample, or any other table in memory that `read_table` takes.
+    path : path
+        It ends in .csv, .tsv, .ecsv, .fits, .vot or .parquet, and then in .gz, .bz2 or .xz for a
+        compressed file.
+
+    Examples
+    --------
+    >>> import tempfile, kinreg
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_table({"id": ["007"], "log_mass": [10.5]}, f"{folder}/one.fits")
+    ...     kinreg.read_table(f"{folder}/one.fits")["id"].tolist()
+    ['007']
     """
-    write_chunks([frame], path)
+    write_chunks([frame if isinstance(frame, pd.DataFrame) else as_frame(frame)], path)
 
 
 def write_chunks(frames: Iterable[pd.DataFrame], to: str | os.PathLike[str] | IO[bytes]) -> None:
-    """`write_table` for a table in pieces. A binary stream gets CSV.
+    """`write_table` for a table in pieces.
 
-    CSV, TSV and Parquet hold one piece in memory at a time.
+    Parameters
+    ----------
+    frames : iterable of pandas.DataFrame
+        CSV, TSV and Parquet hold one of them in memory at a time.
+    to : path or binary stream
+        A stream gets CSV.
+
+    Examples
+    --------
+    >>> import io
+    >>> write_chunks([pd.DataFrame({"x": [1]}), pd.DataFrame({"x": [2]})], out := io.BytesIO())
+    >>> out.getvalue().split()
+    [b'x', b'1', b'2']
     """
     if not isinstance(to, str | os.PathLike):
         try:
@@ -51,25 +86,37 @@ def write_chunks(frames: Iterable[pd.DataFrame], to: str | os.PathLike[str] | IO
         except OSError as error:
             raise KinregError(f"cannot write the table: {error.strerror or error}.") from error
         return
-    name = Path(to).name.lower()
-    extension, zipped = Path(name.removesuffix(".gz")).suffix, name.endswith(".gz")
-    if extension not in (known := [*_SEPARATORS, *_PARQUET, *_ASTROPY]):
-        raise KinregError(f"cannot tell which format to write {to} in. End it in {' '.join(known)}")
+    extension, packing = _extensions(to)
     with atomic_path(to) as temporary:
-        stream: Any = gzip.open(temporary, "wb", 4) if zipped else temporary.open("wb")  # noqa: SIM115
-        with stream:
+        if extension in _PARQUET:
+            from kinreg.tables.parquet import write_parquet
+
+            write_parquet(frames, temporary, "gzip" if packing else "snappy")
+            return
+        with xopen(temporary, "wb", threads=0, format=packing) as stream:
             if extension in _SEPARATORS:
                 _write_text(frames, stream, _SEPARATORS[extension])
-            elif extension in _PARQUET:
-                from kinreg.tables.parquet import write_parquet
+                return
+            from kinreg.tables.astro import write_astropy
 
-                write_parquet(frames, stream, temporary.parent)
-            else:
-                from kinreg.tables.astro import write_astropy
+            whole = pd.concat(list(frames) or [pd.DataFrame()])
+            with warnings.catch_warnings(action="ignore"):
+                write_astropy(whole, stream, _ASTROPY[extension])
 
-                write_astropy(
-                    pd.concat(list(frames) or [pd.DataFrame()]), stream, _ASTROPY[extension]
-                )
+
+def writes_text(to: str | os.PathLike[str] | IO[bytes]) -> bool:
+    """Whether `to` gets delimited text, whose cells have no types."""
+    return not isinstance(to, str | os.PathLike) or _extensions(to)[0] in _SEPARATORS
+
+
+def _extensions(to: str | os.PathLike[str]) -> tuple[str, Any]:
+    """That of the format, and the name of any compression."""
+    name = unpacked_name(to)
+    if (extension := Path(name).suffix.lower()) not in (
+        known := [*_SEPARATORS, *_PARQUET, *_ASTROPY]
+    ):
+        raise KinregError(f"cannot tell which format to write {to} in. End it in {' '.join(known)}")
+    return extension, Path(to).name[len(name) + 1 :].lower() or None
 
 
 def _write_text(frames: Iterable[pd.DataFrame], stream: IO[bytes], separator: str) -> None:
@@ -112,4 +159,5 @@ def _defused(column: pa.Array) -> pa.Array:
     risky = pc.match_substring_regex(column, f"^{FORMULA}")
     if not pc.any(risky).as_py():
         return column
+    risky = pc.and_not(risky, pc.match_substring_regex(column, _HARMLESS))
     return pc.if_else(risky, pc.utf8_replace_slice(column, 0, 0, "'"), column)

@@ -58,6 +58,8 @@ def test_one_of_several_tables_must_be_chosen(tmp_path):
         read_table(path)
     with pytest.raises(KinregError, match="no table 1"):
         read_table(path, hdu=1)
+    with fits.open(path) as hdus:
+        assert read_table(hdus, hdu="B")["x"][0] == read_table(hdus[3])["x"][0] == 1
     assert [read_table(path, hdu=hdu)["x"][0] for hdu in (2, "3", "b")] == [0, 1, 1]
 
 

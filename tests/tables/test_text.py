@@ -50,6 +50,12 @@ SAME = {
     "header among remarks": "# Masses of galaxies\n# id mass eps\n# (1) (2) (3)\n" + SPACED,
     "ruled header": "#####\n# id | mass | eps |\n# | (Msun) | |\n#####\n" + SPACED + "#####\n",
     "commented csv header": "# made in 2024\n#" + CLEAN,
+    "remarks as wide as the header": "# Cluster members only\n# id mass eps\n" + SPACED,
+    "stray tab": "id mass\teps\nA1 10.5\t0.25\nB2 11.125 --\nC3 9.75 0.5\n",
+    "code fence": f"```csv\n{CLEAN}```\n",
+    "details of the export": "Source,SAMI\nRows,3\n\n" + CLEAN,
+    "concatenated with units": "id,mass,eps\n,Msun,\n".join(["", ROWS[:13], ROWS[13:]]),
+    "remark after a gap": "id mass eps\n" + SPACED.replace("B2", "\n# Virgo cluster members\nB2"),
     "markdown": "|id|mass|eps|\n|---|---|---|\n|A1|10.5|0.25|\n|B2|11.125||\n|C3|9.75|0.5|\n",
     "vizier": "#RESOURCE=yCat\n\nid;mass;eps\n ;[Msun]; \n--;------;----\n"
     + ROWS.replace(",", "; "),
@@ -161,7 +167,9 @@ def test_small_and_odd_tables(saved, content, columns):
     assert read_table(saved(content)).to_dict("list") == columns
 
 
-@pytest.mark.parametrize("content", [SPACED, "# any remark\n" + SPACED, "a b c\n" + SPACED])
+@pytest.mark.parametrize(
+    "content", [SPACED, "# any remark\n" + SPACED, "a b c\n" + SPACED, "b c\n" + SPACED]
+)
 def test_names_stand_in_for_the_header(saved, content):
     table = read_table(saved(content), names=list(EXPECTED))
     pd.testing.assert_frame_equal(table, pd.DataFrame(EXPECTED))
@@ -173,22 +181,67 @@ def test_names_stand_in_for_the_header(saved, content):
         ("", "empty"),
         (ROWS, "names of the 3 columns"),
         ("# id mass eps\n# name m e\n" + SPACED, "names of the 3 columns"),
+        ('"mass" "eps"\n"1" 10.5 0.25\n"2" 11 0.5\n', "header has 2 names.*10.5 0.25.*names="),
+        ("mass,eps\n" + ROWS, "header has 2 names"),
+        ("id re [kpc]\nNGC 1 3.5\nNGC 2 4.5\n", "header has 2 names"),
+        (CLEAN.replace("B2", "#B2"), 'line 3.*a row or a comment.*format="csv"'),
         (CLEAN + "D4,10", "line 5: 2 cells"),
         (CLEAN + "D,4,10,0.3\n", "line 5: 4 cells"),
         (CLEAN + 'D4,10,"0.3\nE5,10,0.2\n', "line 5: a quotation mark"),
         (CLEAN + "Total,31.375,0.75\n", "'Total'"),
-        (CLEAN.replace("eps", "mass"), "several columns called 'mass'"),
-        (CLEAN.encode("utf-16"), "UTF-16"),
-        (CLEAN.replace("A1", "Ä1").encode("cp1252"), "not UTF-8"),
         (gzip.compress(CLEAN.encode())[:-12], "cut short"),
         ("<!DOCTYPE html><html>Gateway timeout</html>", "web page"),
-        (b"PK\x03\x04....", "workbook"),
+        (b"PK\x03\x04....", "zip archive"),
     ],
 )
 def test_what_cannot_be_read_rightly_is_refused_with_its_cause(saved, content, cause):
     with pytest.raises(KinregError, match=cause) as refusal:
         read_table(saved(content))
     assert "galaxies.csv" in str(refusal.value)
+
+
+def test_rows_that_start_with_a_hash_are_read_or_counted(saved):
+    for content in ("id,x\n#1,1.5\n#2,2.5\n", "id x\n#1 1.5\n# 3 x\ng 2.5\n"):
+        assert read_table(saved(content))["x"].tolist() == [1.5, 2.5]
+    assert read_table(saved(CLEAN.replace("B2", "#B2")), format="csv")["id"][1] == "#B2"
+    for content in (CLEAN.replace("B2", "# B2"), "id mass eps\n" + SPACED.replace("C3", "#C3")):
+        table = read_table(saved(content))
+        assert (len(table), table.attrs["notes"][0][:9]) == (2, "Skipped 1")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id,mass\na,10.5\nb,11\n\nname,re\na,3.5\n",
+        "id,mass\na,10.5\nb,11\nid,re\na,3.5\n",
+        "# id mass\na 10.5\nb 11\n# id re\na 3.5\n",
+        "Table 1\nid\tmass\na\t10.5\nb\t11\n\nTable 2\nid\tre\tn\na\t3.5\t4\n",
+    ],
+)
+def test_tables_one_after_another_are_never_merged(saved, content):
+    with pytest.raises(KinregError, match=r"several tables.*0 \(id, mass\), 1"):
+        read_table(saved(content))
+    assert read_table(saved(content), hdu=0).to_dict("list") == {
+        "id": ["a", "b"],
+        "mass": [10.5, 11],
+    }
+    assert read_table(saved(content), hdu=1)["re"].tolist() == [3.5]
+
+
+@pytest.mark.parametrize("mark", [",", " "])
+def test_errors_and_limits_get_their_columns_in_every_chunk(saved, monkeypatch, mark):
+    monkeypatch.setattr(text, "BLOCK", 64)
+    rows = ["id,re (kpc),sfr", *["a,1,2"] * 40, "b,1.5 +/- 0.25,<-1.5", "c,-- +/- --,>3"]
+    chunks = list(read_chunks(saved("\n".join(rows).replace(",", mark)), rows=10))
+    assert list(chunks[0]) == ["id", "re (kpc)", "re (kpc)_err", "sfr", "l_sfr"]
+    assert chunks[-1].iloc[0].tolist() == ["b", 1.5, 0.25, -1.5, "<"]
+    assert chunks[-1].iloc[1].dropna().tolist() == ["c", 3, ">"]
+
+
+def test_repeated_names_and_the_word_none_are_kept(saved):
+    table = read_table(saved("bar,err,x,err\nNone,1,None,2\nweak,3,5,4\nNULL,5,6,6\n"))
+    assert list(table) == ["bar", "err", "x", "err"]
+    assert table.iloc[:, [0, 2]].isna().to_numpy().tolist() == [[0, 1], [0, 0], [1, 0]]
 
 
 def test_a_missing_file_suggests_its_neighbour(saved):
@@ -198,7 +251,7 @@ def test_a_missing_file_suggests_its_neighbour(saved):
 
 @pytest.mark.parametrize("rows", [7, 100, 1000])
 def test_chunks_equal_the_whole_though_types_show_late(saved, monkeypatch, rows):
-    monkeypatch.setattr(text, "_BLOCK", 256)
+    monkeypatch.setattr(text, "BLOCK", 256)
     early = "".join(f'{i},{i},,1.50,{i},"two\nlines"\n' for i in range(299))
     path = saved(f"name,x,late,code,n,remark\n{early}007,0.5,text,abc,,\n")
     chunks = list(read_chunks(path, rows=rows))
@@ -210,7 +263,7 @@ def test_chunks_equal_the_whole_though_types_show_late(saved, monkeypatch, rows)
 
 
 def test_wide_rows_come_in_smaller_chunks(saved, monkeypatch):
-    monkeypatch.setattr(text, "_BLOCK", 256)
+    monkeypatch.setattr(text, "BLOCK", 256)
     monkeypatch.setattr(arrow, "_LARGEST_PIECE", 1000)
     chunks = list(read_chunks(saved("n,x\n" + "".join(f"{i},0.5\n" for i in range(500)))))
     assert max(map(len, chunks)) < 150

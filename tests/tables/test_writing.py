@@ -2,6 +2,8 @@ import csv
 import errno
 import io
 import os
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -92,6 +94,36 @@ def test_a_fault_in_mid_write_leaves_the_earlier_file(tmp_path, extension, fault
         write_chunks(frames(), path)
     assert path.read_text() == "earlier"
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_killed_writer_leaves_nothing_for_good_and_a_live_one_is_left_alone(tmp_path):
+    script = (
+        "import os, sys; from kinreg.tables import atomic_path\n"
+        "with atomic_path(sys.argv[1]) as path: path.write_text('half'); os._exit(9)"
+    )
+    subprocess.run([sys.executable, "-c", script, tmp_path / "killed.csv"], check=False)
+    assert len(list(tmp_path.iterdir())) == 1
+    with atomic_path(tmp_path / "slow.csv") as slow:
+        slow.write_text("whole")
+        write_table({"x": [1]}, tmp_path / "quick.csv")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["quick.csv", "slow.csv"]
+    assert (tmp_path / "slow.csv").read_text() == "whole"
+
+
+def test_only_formulas_gain_an_apostrophe():
+    values = ["-00:12:34.5", "+20 15.6", "-12d34m56s", "-1.5 +/- 0.1", "-1e-3", "--", "-"]
+    formulas = ["-1+2", "-2*A1", "+SUM(1)", "-d1", "=1", "@x", "-1 +/- cmd|x", "-1e-3+1"]
+    write_chunks([pd.DataFrame({"x": values + formulas})], stream := io.BytesIO())
+    assert stream.getvalue().decode().splitlines()[1:] == values + [f"'{f}" for f in formulas]
+
+
+def test_fits_keeps_any_unit_and_refuses_a_thousand_columns(tmp_path):
+    frame = pd.DataFrame(np.ones((1, 3)), columns=["m", "re", "re"])
+    frame.attrs["units"] = {"m": "log(Msun/h2)", "re": "dex(kpc)"}
+    write_table(frame, path := tmp_path / "t.fits")
+    assert read_table(path).attrs["units"] == frame.attrs["units"] | {"re_2": "dex(kpc)"}
+    with pytest.raises(KinregError, match="at most 999 columns"):
+        write_table(pd.DataFrame(np.ones((1, 1000))), path)
 
 
 def test_impossible_destinations_are_explained(tmp_path):

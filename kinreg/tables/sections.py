@@ -1,0 +1,84 @@
+"""The tables of a text file that holds several, one after another."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import IO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kinreg.tables.formats import BLOCK
+from kinreg.tables.headings import holds_names
+from kinreg.tables.rows import NUMBER, Row, split
+
+_DATA = rf'(?:^|[\s,;|"]){NUMBER}(?:$|[\s,;|"±])'
+_LONGEST_HEADING = 2000  # lines
+
+
+def find_tables(stream: IO[str]) -> dict[int, str]:
+    """For each table, how many lines come before it, and its name.
+
+    A table starts where other names follow rows of numbers: after an empty line or, if they share
+    one with the earlier names, anywhere.
+    """
+    tables: dict[int, str] = {}
+    current: list[Row] = []
+    for start, lines, first, rows_before in _headings(stream):
+        if not (found := _names_for(first, lines)):
+            continue
+        vizier = re.findall(r"(?m)^#Table\s.*\n#Name: (.*)", "\n".join(lines))
+        if (
+            len(tables) == 1
+            and rows_before < 2
+            and len(current[0].cells) == 2 < len(found[0].cells)
+        ):
+            tables = {}  # Those were details of the export, as pairs of a key and a value.
+        elif tables and not (vizier or _starts_another(found, current, lines)):
+            continue
+        tables[start if tables else 0] = vizier[-1] if vizier else ", ".join(found[-1].cells[:4])
+        current = found
+    return tables
+
+
+def _starts_another(found: list[Row], current: list[Row], lines: list[str]) -> bool:
+    if any(row.cells == earlier.cells for row in found for earlier in current):
+        return False
+    shared = {cell for row in current for cell in row.cells} & set(found[-1].cells)
+    apart = any(not line.strip(" \t,;") for line in lines)
+    # Among rows under a plain header, a comment is a remark.
+    if found[-1].is_comment:
+        return current[-1].is_comment and (apart or found[-1].cells[0] in shared)
+    return apart or found[-1].cells[0] in shared
+
+
+def _names_for(first: str, lines: list[str]) -> list[Row]:
+    """Those of `lines` that have a different name for each cell of the row `first`."""
+    for mark in "\t;|, ":
+        width = sum(len(row.cells) for row in split([first], mark))
+        rows = [row for line in lines if width > 1 for row in split([line], mark)]
+        rows = [row for row in rows if len(row.cells) == width < 2 * len(set(row.filled))]
+        if named := [row for row in rows if holds_names(row)]:
+            return named
+    return []
+
+
+def _headings(stream: IO[str]) -> Iterator[tuple[int, list[str], str, int]]:
+    """Each run of lines without numbers: its place, its text, the next row, the rows before it."""
+    waiting: list[str] = []
+    before = rows = start = 0
+    while text := stream.read(BLOCK) + stream.readline():
+        lines = pc.split_pattern(pa.array([text.removesuffix("\n")]), "\n").flatten()
+        is_title = pc.match_substring_regex(lines, r'^\s*#|^"?Table \d')
+        is_row = pc.and_not(pc.match_substring_regex(lines, _DATA), is_title).to_numpy(False)
+        edges = [0, *(np.flatnonzero(np.diff(is_row)) + 1).tolist(), len(lines)]
+        for begin, end in pairwise(edges):
+            if not is_row[begin]:
+                start = start if waiting else before + begin
+                waiting = [*waiting, *lines[begin:end].to_pylist()][-_LONGEST_HEADING:]
+                continue
+            if waiting:
+                yield start, waiting, lines[begin].as_py(), rows
+            waiting, rows = [], rows + end - begin
+        before += len(lines)

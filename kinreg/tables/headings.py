@@ -32,7 +32,7 @@ def holds_names(row: Row) -> bool:
     """Whether a comment could be a header: it has no numbers, units or prose."""
     numbers = count_numbers(cell.strip("()[]") for cell in row.cells)
     prose = not re.search("[|\t]", row.text) and any(map(_PROSE.fullmatch, row.cells))
-    prose = prose or re.match(r"#\s*An? [a-z]{3}", row.text)
+    prose |= bool(re.match(r"#\s*An? [a-z]{3}", row.text))
     return all(row.cells[1:]) and not (numbers or prose or holds_units(row))
 
 

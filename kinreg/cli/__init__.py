@@ -1,13 +1,18 @@
 """The `kinreg` command. Each command imports what it needs, so that `--help` is instant."""
 
 import logging
+import signal
 import sys
 
 from kinreg.cli.commands import app
+from kinreg.cli.terminal import spell_what_cannot_be_shown
 from kinreg.errors import KinregError
 
 
 def main() -> None:
+    spell_what_cannot_be_shown()
+    # As an exception, a batch system's request to stop lets half-written files be removed.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     log = logging.getLogger("kinreg")
     log.addHandler(_Stderr())
     log.setLevel(logging.INFO)

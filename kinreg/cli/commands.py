@@ -102,23 +102,53 @@ def predict(
         list[str] | None,
         typer.Option(metavar="COLUMN", help="Copy only these columns and id. By default all."),
     ] = None,
+    errors: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=SD", help="An input's error: a number, or a column."),
+    ] = None,
+    upper_limits: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=FLAG", help="The column that marks an input's upper limits."),
+    ] = None,
+    missing: Annotated[
+        str | None,
+        typer.Option(metavar="drop|model", help="With model, predict despite gaps in the inputs."),
+    ] = None,
+    auxiliary: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="A column that helps to fill gaps.")
+    ] = None,
+    names: Annotated[
+        list[str] | None,
+        typer.Option(metavar="A,B,...", help="A name for each column, in place of the file's."),
+    ] = None,
+    form: Annotated[
+        str | None, typer.Option("--format", help="The input's format, such as csv or ascii.ipac.")
+    ] = None,
+    readme: Annotated[Path | None, typer.Option(help="The input's VizieR ReadMe.")] = None,
+    sheet: Annotated[
+        str | None,
+        typer.Option("--sheet", "--hdu", help="Which of a file's tables, by name or number."),
+    ] = None,
     scheduler: Annotated[
         str | None, typer.Option(help="A Dask scheduler to spread several tables over.")
     ] = None,
 ) -> None:
-    """Give each galaxy its probability: CSV on stdout, assumptions on stderr."""
+    """Predict for each galaxy: CSV on stdout, assumptions on stderr."""
     from kinreg.cli.declaration import declare
+    from kinreg.model.loading import load_model
     from kinreg.prediction import predict_file, predict_files
-    from kinreg.storage import load_model
 
     if len(tables) > 1 and out is None:
         raise KinregError("Several tables need --out, a folder for their predictions.")
-    fitted, declared = load_model(model), declare(column or (), assignments or ())
-    given = {"declared": declared, "accept": accept or (), "keep": keep, "protect": [model]}
+    pairs = {"columns": column, "errors": errors, "upper_limits": upper_limits}
+    plain = {"missing": missing, "auxiliary": auxiliary, "accept": accept, "keep": keep}
+    reading = {"names": ",".join(names or ()), "format": form, "readme": readme, "sheet": sheet}
+    given = declare(pairs, plain | reading, assignments or ()) | {"protect": [model]}
+    fitted = load_model(model)
     if out is not None and (len(tables) > 1 or out.is_dir()):
-        done = predict_files(fitted, tables, out, scheduler, **given)  # type: ignore[arg-type]
+        done = predict_files(fitted, tables, out, scheduler, **given)
     else:
-        done = [predict_file(fitted, tables[0], out or sys.stdout.buffer, **given)]  # type: ignore[arg-type]
+        done = [predict_file(fitted, tables[0], out or sys.stdout.buffer, **given)]
     print(*done, sep="\n", file=sys.stderr)
 
 

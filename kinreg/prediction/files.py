@@ -6,23 +6,39 @@ import os
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 import pandas as pd
 
 from kinreg.catalogue import Declared
+from kinreg.cores import available_cores
 from kinreg.display import Readable
 from kinreg.errors import KinregError
+from kinreg.options import explained
 from kinreg.parallel import map_in_order, on_cluster
 from kinreg.prediction.probability import beside_input, predict
 from kinreg.prediction.target import Target, Transfer
 from kinreg.regression.trained import Trained
-from kinreg.tables import find_column, read_chunks, refuse_overwrite, write_chunks
+from kinreg.regression.uncertainty import Uncertainty
+from kinreg.tables import (
+    Piece,
+    Reading,
+    TableOptions,
+    find_column,
+    read_pieces,
+    refuse_overwrite,
+    unpacked_name,
+    write_chunks,
+    writes_text,
+)
 
 File = str | os.PathLike[str]
+T = TypeVar("T")
 
 # In a note, a number of rows follows its verb: "Blanked 12 values", "Set 3 rates".
 _COUNT = re.compile(r"(?i)(\b(?:[a-z]+ed|[a-z]+ing|set) )(\d[\d,]*)(?= )")
@@ -45,7 +61,7 @@ class Predicted(Transfer, Readable):
     def describe(self) -> list[str | pd.DataFrame]:
         return [
             f"{self.survey}: {self.rows:,} rows, of which {self.missing:,} lack an input and have "
-            f"no probability, and {self.extrapolated:,} lie outside the training range.",
+            f"no prediction, and {self.extrapolated:,} lie outside the training range.",
             *self.assumptions,
         ]
 
@@ -59,36 +75,66 @@ def predict_file(
     accept: Collection[str] = (),
     keep: Sequence[str] | None = None,
     protect: Iterable[File] = (),
+    **keywords: Any,
 ) -> Predicted:
-    """Write every row of `source`, in order, with its predictions. A stream gets CSV.
+    """Write every row of a file, in order and unchanged, with its predictions.
 
-    All the input's columns are carried along, or only `id` and those in `keep`. `out` may be
-    neither `source` nor one of the other inputs in `protect`, such as the model's file.
+    Parameters
+    ----------
+    model : Model
+    source : path
+        Text and Parquet are read a piece at a time, so that they may be of any length.
+    out : path or binary stream
+        The extension names the format. A stream gets CSV.
+    declared : Declared, optional
+        The file's column mapping and conventions, and how to read it.
+    accept : collection of str
+        Mismatches that cannot be converted and are accepted, such as "sfr_kind".
+    keep : sequence of str, optional
+        The columns to carry along beside `id`. By default all.
+    protect : iterable of paths
+        Other inputs that `out` may not be, such as the model's file.
+    **keywords
+        Those of `Model.predict`, such as `columns`, `sheet`, `errors` and `missing`.
+
+    Returns
+    -------
+    Predicted
+        Counts of the rows, and what was assumed.
+
+    Examples
+    --------
+    >>> import io, kinreg, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     kinreg.write_table(kinreg.load_survey("simulated", n=20), path := f"{folder}/in.csv")
+    ...     predict_file(kinreg.load_model("sami-dr3"), path, io.BytesIO()).rows
+    20
     """
-    declared = declared or Declared()
+    reading, described = _checked(declared, keywords)
     path = Path(out) if isinstance(out, str | os.PathLike) else None
     if path:
-        refuse_overwrite(path, [source, *protect])
-    pieces: list[dict[str, Any]] = []
+        refuse_overwrite(path, [source, *protect, *filter(None, [reading.get("readme")])])
+    records: list[dict[str, Any]] = []
 
-    def predicted() -> Iterator[pd.DataFrame]:
-        for chunk in read_chunks(source, hdu=declared.hdu):
-            target = Target.of(model, chunk, accept, **dict(declared) | {"hdu": None})
-            pieces.append(target.transfer(target.complete))
-            given = target.given
-            if keep is not None:
-                given = given[list(dict.fromkeys(find_column(given, name) for name in keep))]
-            yield beside_input(given, predict(model, target))
+    def predicted(piece: Piece) -> pd.DataFrame:
+        target = Target.of(model, piece.values, accept, **described)
+        records.append(target.transfer(target.complete))
+        predictions, given = predict(model, target), piece.carried
+        if target.identifier is not None:
+            predictions["id"] = given[target.identifier].array
+        if keep is not None:
+            given = given[list(dict.fromkeys(find_column(given, name) for name in keep))]
+        return beside_input(given, predictions)
 
-    write_chunks(predicted(), out)
-    counts = ("used", "missing", "extrapolated")
-    return Predicted(
-        survey=Path(source).name,
-        out=path,
-        assumptions=_merged(note for piece in pieces for note in piece["assumptions"]),
-        simulated=any(piece["simulated"] for piece in pieces),
-        **{name: sum(piece[name] for piece in pieces) for name in counts},
-    )
+    pieces = read_pieces(source, carry="text" if writes_text(out) else "typed", **reading)
+    write_chunks(_ahead(map(predicted, _ahead(_without_stub(pieces)))), out)
+    totals = {name: sum(r[name] for r in records) for name in ("used", "missing", "extrapolated")}
+    merged = {
+        "survey": Path(source).name,
+        "assumptions": _merged(note for record in records for note in record["assumptions"]),
+        "simulated": any(record["simulated"] for record in records),
+    }
+    return Predicted(out=path, **records[0] | totals | merged)
 
 
 def predict_files(
@@ -101,15 +147,41 @@ def predict_files(
     protect: Iterable[File] = (),
     **options: Any,
 ) -> list[Predicted]:
-    """`predict_file` for each of `sources`, into `out_dir` as NAME.predicted.csv.
+    """`predict_file` for several files. One that fails is reported when the others are done.
 
-    `client` is a Dask client or a scheduler's address; its workers must see the same files.
-    A file that cannot be read does not stop the others, and is reported when they are done.
+    Parameters
+    ----------
+    model : Model
+    sources : sequence of paths
+    out_dir : path
+        It gets NAME.predicted.csv for each of them.
+    client : optional
+        A Dask client or a scheduler's address. Its workers must see the same files.
+    suffix : str
+        The outputs' extension, which names their format.
+    protect, **options
+        As for `predict_file`.
+
+    Returns
+    -------
+    list of Predicted
+
+    Examples
+    --------
+    >>> import kinreg, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     kinreg.write_table(kinreg.load_survey("simulated", n=20), path := f"{folder}/a.csv")
+    ...     predict_files(kinreg.load_model("sami-dr3"), [path], folder)[0].out.name
+    'a.predicted.csv'
     """
+    if isinstance(sources, str | os.PathLike):
+        raise KinregError(f"sources is a list of files. For {sources} alone, use predict_file.")
     # Absolute, since a worker's own folder may be another.
     inputs = [Path(source).expanduser().absolute() for source in sources]
     folder = Path(out_dir).expanduser().absolute()
-    names = [f"{Path(path.name.removesuffix('.gz')).stem}.predicted{suffix}" for path in inputs]
+    names = [f"{Path(unpacked_name(path)).stem}.predicted{suffix}" for path in inputs]
+    if options.get("readme"):
+        options["readme"] = Path(options["readme"]).expanduser().absolute()
     if shared := [name for name, n in Counter(map(str.lower, names)).items() if n > 1]:
         raise KinregError(f"Several inputs would be written to {shared[0]}. Rename one of them.")
     protected = [*inputs, *protect]
@@ -118,7 +190,7 @@ def predict_files(
             refuse_overwrite(folder / name, protected)
 
     # A Fit would take its training galaxies to every worker.
-    work = partial(_attempt, Trained(model.card, model.posterior), options)
+    work = partial(_attempt, Trained(model.card, model.posterior, model.family), options)
     jobs = [(path, folder / name) for path, name in zip(inputs, names, strict=True)]
     with on_cluster(client):
         results = map_in_order(work, jobs, thread_safe=True)
@@ -135,6 +207,46 @@ def _attempt(model: Trained, options: dict[str, Any], job: tuple[Path, Path]) ->
         return predict_file(model, *job, **options)
     except KinregError as error:
         return f"{job[0].name}: {error}"
+
+
+def _checked(declared: Declared | None, keywords: dict[str, Any]) -> tuple[Reading, dict[str, Any]]:
+    """How to read the file, and what is said of its rows. A mistake shows before any is read."""
+    stated = (
+        {name: getattr(declared, name) for name in declared.model_fields_set} if declared else {}
+    )
+    given = {name: value for name, value in (stated | keywords).items() if value is not None}
+    reading = {name: given.pop(name) for name in TableOptions.model_fields if name in given}
+    with explained("the table's description"):
+        Declared(**{k: v for k, v in given.items() if k not in Uncertainty.model_fields})
+        Uncertainty(**{k: v for k, v in given.items() if k in Uncertainty.model_fields})
+        return TableOptions(**reading).reading, given
+
+
+def _without_stub(pieces: Iterator[Piece]) -> Iterator[Piece]:
+    """A short last piece joins the one before, since a few rows cannot show a column's scale."""
+    held = next(pieces)
+    for piece in pieces:
+        if 4 * len(piece.values) < len(held.values):
+            joined = Piece(*(pd.concat(pair) for pair in zip(held, piece, strict=True)))
+            joined.values.attrs, joined.carried.attrs = held.values.attrs, held.carried.attrs
+            held = joined
+        else:
+            yield held
+            held = piece
+    yield held
+
+
+def _ahead(items: Iterator[T]) -> Iterator[T]:
+    """`items`, of which the next is made while this one is used, if there is a core for it."""
+    if available_cores() == 1:
+        yield from items
+        return
+    with ThreadPoolExecutor(1) as pool:
+        fetch = partial(pool.submit, copy_context().run, next, items, None)
+        coming = fetch()
+        while (item := coming.result()) is not None:
+            coming = fetch()
+            yield item
 
 
 def _merged(notes: Iterable[str]) -> tuple[str, ...]:

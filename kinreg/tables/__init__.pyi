@@ -1,7 +1,9 @@
 from .columns import find_column as find_column
 from .columns import origin as origin
+from .formats import unpacked_name as unpacked_name
 from .options import Reading as Reading
 from .options import TableOptions as TableOptions
+from .pieces import Piece as Piece
 from .reading import read_chunks as read_chunks
 from .reading import read_pieces as read_pieces
 from .reading import read_table as read_table
@@ -10,3 +12,4 @@ from .safety import refuse_overwrite as refuse_overwrite
 from .vectors import aligned as aligned
 from .writing import write_chunks as write_chunks
 from .writing import write_table as write_table
+from .writing import writes_text as writes_text

@@ -7,6 +7,7 @@ from itertools import count
 import pandas as pd
 import pyarrow as pa
 
+_FEW_COLUMNS = 64  # Pandas is slow with many more, unless they are copied into one block.
 _LARGEST_PIECE = 1 << 26  # bytes, which a table of hundreds of columns reaches in few rows
 
 
@@ -16,7 +17,7 @@ def to_frames(
     """`tables` as frames of up to `rows` rows, or as one, indexed by place in the whole.
 
     Integers and truth values in the `nullable` columns get pandas' nullable types in every frame.
-    The frames share Arrow's memory, and must be copied before they are written to.
+    The frames may share Arrow's memory, and must be copied before they are written to.
     """
     start = 0
     for table in _resized(tables, rows):
@@ -25,7 +26,7 @@ def to_frames(
             to_series(column, name in nullable).array
             for name, column in zip(table.column_names, table.columns, strict=True)
         ]
-        frame = pd.DataFrame(dict(enumerate(columns)), index, copy=False)
+        frame = pd.DataFrame(dict(enumerate(columns)), index, copy=len(columns) > _FEW_COLUMNS)
         frame.columns = pd.Index(table.column_names)
         frame.attrs["units"] = dict(units)
         yield frame

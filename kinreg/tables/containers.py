@@ -119,7 +119,7 @@ def _scalars(name: Any, column: Any) -> Iterator[tuple[Any, Any, str]]:
         yield name, column, unit_of(column)
     elif (length := int(np.prod(shape[1:]))) <= _LONGEST_VECTOR:
         values = (column.data if hasattr(column, "coords") else column[...]).reshape(
-            shape[0], length
+            len(column), length
         )
         for i in range(length):
             yield name if length == 1 else f"{name}[{i}]", values[:, i], unit_of(column)

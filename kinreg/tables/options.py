@@ -3,9 +3,9 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Self, TypedDict, cast
+from typing import Any, Self, TypedDict, cast
 
-from pydantic import model_validator
+from pydantic import field_validator, model_validator
 
 from kinreg.options import Options
 
@@ -39,6 +39,13 @@ class TableOptions(Options):
     """The file's format, such as "csv" or "ascii.daophot". By default its content says."""
     readme: Path | None = None
     """The VizieR ReadMe that describes the file."""
+
+    @field_validator("names", mode="before")
+    @classmethod
+    def _listed(cls, names: Any) -> Any:
+        if isinstance(names, str):  # as on a command line
+            return [name.strip() for name in names.split(",")]
+        return names.tolist() if hasattr(names, "tolist") else names
 
     @model_validator(mode="after")
     def _one_choice_of_table(self) -> Self:

@@ -124,6 +124,20 @@ def test_predict_maps_columns_converts_and_keeps_every_row(command, tmp_path):
     assert "salpeter" in done.stderr.lower()
 
 
+def test_predict_is_told_how_to_read_a_file(command, tmp_path):
+    (tmp_path / "two.txt").write_text("a b\n1 2\n3 4\n\nm s r e\n11.3 -1 0.7 0.1\n")
+    assert "several tables" in command("predict", "two.txt", ok=False).stderr
+    names = "--names=log_mass,log_sfr,log_re,ellipticity"
+    printed = command("predict", "two.txt", "--sheet=1", names, "--format=whitespace").stdout
+    assert printed.splitlines()[1].startswith("11.3,-1,0.7,0.1,0.")
+
+
+def test_an_ascii_terminal_gets_words_for_symbols(command):
+    printed = command("plugins", "table", PYTHONIOENCODING="ascii").stdout
+    assert printed.isascii()
+    assert "lambda" in printed
+
+
 def test_predict_takes_many_files_and_never_overwrites_one(command, tmp_path):
     table = kinreg.load_survey("simulated", n=20).table
     for name in ("a.csv", "b.fits"):
@@ -139,7 +153,7 @@ def test_plugins_lists_settings_and_why_one_failed(command, tmp_path):
     package.mkdir(parents=True)
     (package / "METADATA").write_text("Name: broken\nVersion: 1\n")
     (package / "entry_points.txt").write_text("[kinreg]\nbroken = no_such_module\n")
-    listed = command("plugins", PYTHONPATH=str(package.parent)).stdout
+    listed = command("plugins", PYTHONPATH=os.pathsep.join([str(package.parent), *sys.path])).stdout
     assert all(
         word in listed for word in ("native", "sfr_table", "No module named 'no_such_module'")
     )

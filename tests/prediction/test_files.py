@@ -10,7 +10,7 @@ import pytest
 from kinreg import KinregError, read_table
 from kinreg.catalogue import Declared
 from kinreg.prediction import files, predict_file, predict_files
-from kinreg.tables import read_chunks, write_table
+from kinreg.tables import read_pieces, write_table
 from tests.prediction.examples import bare, fitted, galaxies
 
 INPUTS = ["log_mass", "log_sfr", "log_re", "ellipticity"]
@@ -33,7 +33,7 @@ def source(table, tmp_path):
 
 @pytest.fixture
 def small_pieces(monkeypatch):
-    monkeypatch.setattr(files, "read_chunks", partial(read_chunks, rows=16))
+    monkeypatch.setattr(files, "read_pieces", partial(read_pieces, rows=16))
 
 
 @pytest.mark.usefixtures("small_pieces")
@@ -97,6 +97,41 @@ def test_earlier_predictions_are_kept_apart(source, tmp_path):
     once, twice = read_table(tmp_path / "once.csv"), read_table(tmp_path / "twice.csv")
     assert twice["p_slow_input"].equals(once["p_slow"])
     assert not twice["p_slow"].equals(once["p_slow"])
+
+
+CARRIED = """\
+id,dec,note,err,err,sfr,age,n,when,formula
+1.10,-00:12:34.5,None,0.10,NA,<-1.5,3.5 +/- 0.5,007,2024-01-02,'=1+1
+1.1,+20 15.6,,1e-3,--,0.20,-- +/- --,,N/A,'-A1
+"""
+
+
+@pytest.fixture
+def carried(tmp_path):
+    inputs = [",".join(INPUTS), *["11,-1.0,0.50,0.2"] * 2]
+    lines = [f"{a},{b}" for a, b in zip(CARRIED.splitlines(), inputs, strict=True)]
+    (tmp_path / "in.csv").write_text("\n".join(lines))
+    return tmp_path / "in.csv"
+
+
+def test_cells_that_are_only_carried_come_out_as_they_were_written(carried):
+    predict_file(fitted(), carried, stream := io.BytesIO())
+    written = [line.rsplit(",", 3)[0] for line in stream.getvalue().decode().splitlines()]
+    assert written == carried.read_text().splitlines()
+
+
+def test_a_typed_output_has_numbers_as_numbers_and_text_untouched(carried, tmp_path):
+    predict_file(fitted(), carried, tmp_path / "out.parquet")
+    first, second = pd.read_parquet(tmp_path / "out.parquet").to_dict("records")
+    assert [first[name] for name in ("id", "err", "sfr", "n")] == ["1.10", 0.1, "<-1.5", "007"]
+    assert [second[name] for name in ("age", "when", "formula")] == ["-- +/- --", "N/A", "-A1"]
+
+
+@pytest.mark.usefixtures("small_pieces")
+def test_junk_in_a_short_last_piece_is_judged_among_other_rows(table, tmp_path):
+    table = table[:97].assign(log_mass=[*table["log_mass"][:96], 3e10])
+    write_table(table, tmp_path / "in.csv")
+    assert predict_file(fitted(), tmp_path / "in.csv", io.BytesIO()).missing == 1
 
 
 def test_a_file_without_rows_gives_a_header(tmp_path):

@@ -10,7 +10,7 @@ class Native(Backend):
 
     name = "native"
     families = ("*",)
-    features = ("possible_rows", "weights", "probabilistic_labels")
+    features = ("groups", "smooths", "possible_rows", "weights", "probabilistic_labels")
     thread_safe = True
     citations = (
         "Vehtari, Gelman & Gabry 2017, Statistics and Computing, 27, 1413",
@@ -22,11 +22,15 @@ class Native(Backend):
     leave-one-out scores do not depend on it."""
 
     def fit(self, design: Design, seed: int) -> Posterior:
-        from kinreg_native.draws import draw_posterior  # Numba is slow to import
+        from kinreg_native import hierarchical  # Numba is slow to import
+        from kinreg_native.draws import draw_posterior
 
+        if design.blocks:
+            return hierarchical.fit(design, seed, self.draws)
         return draw_posterior(design, seed, self.draws)
 
     def loo(self, design: Design, seed: int) -> Loo:
+        from kinreg_native import hierarchical
         from kinreg_native.loo import leave_one_out
 
-        return leave_one_out(design, seed)
+        return hierarchical.loo(design, seed) if design.blocks else leave_one_out(design, seed)

@@ -1,0 +1,195 @@
+"""Many short Hamiltonian chains that move, and are tuned, together (Neal 2011).
+
+The integrator solves the standard normal part of the target exactly, and kicks only with what is
+left (Shahbaba et al. 2014). So thousands of nearly normal effects do not shorten its steps.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from kinreg import Design, KinregError
+from kinreg.numerics import kernel
+from kinreg_native.hierarchical.likelihood import Likelihood
+from kinreg_native.hierarchical.metric import Metric
+from kinreg_native.hierarchical.target import Target
+
+_ACCEPTANCE = 0.8
+_QUARTER_ORBIT = math.pi / 2  # after which a standard normal has forgotten where it began
+_AIM = 1.25  # the angle that the slowest quantity should turn through
+_MOST_CELLS = 2**19  # rows × chains
+_MOST_STEPS = 128
+_MOST_WINDOWS = 16
+_WINDOW = 4  # iterations, at least, from which coordinates are learned
+
+
+class Chains:
+    """Arrays have a column for each chain."""
+
+    def __init__(self, target: Target, visited: list[np.ndarray], rng: np.random.Generator) -> None:
+        """The last set of points becomes the chains, and all of them teach the metric."""
+        self.count, self.rng = visited[0].shape[1], rng
+        self.work = 0.0
+        """Gradients taken, times the rows of a small logistic model that would cost as much."""
+        self._step, self._length = 0.6, _QUARTER_ORBIT
+        self._adopt(target, visited)
+
+    @classmethod
+    def start(cls, design: Design, rng: np.random.Generator) -> Chains:
+        """Chains that have warmed up."""
+        target, mean, sd = Target.first(Likelihood(design))
+        # Each chain pays for its own warm-up, so a large problem has fewer.
+        count = next((count for count in (64, 32) if count * len(design.x) <= _MOST_CELLS), 16)
+        shape = _window(target, count), target.size, count
+        chains = cls(target, list(mean + sd * rng.standard_normal(shape)), rng)
+        chains._warm_up()
+        return chains
+
+    def following(self, likelihood: Likelihood, rng: np.random.Generator) -> Chains:
+        """Chains for a slightly different likelihood, warmed up from where these were."""
+        chains = Chains(*self.target.refitted(self._visited, likelihood), rng)
+        chains._step, chains._length = self._step, self._length
+        chains._warm_up(self.target.reported(np.hstack(self._visited)))
+        return chains
+
+    def spreads(self) -> np.ndarray:
+        """For each galaxy, the greatest sd among the chains of any of its linear predictors."""
+        eta = self.target.values(self.metric.points(self.white)).eta
+        likelihood, spreads = self.target.likelihood, np.zeros(len(self.pointwise))
+        np.maximum.at(spreads, likelihood.each_row(np.arange(len(spreads))), eta.std(axis=2).max(0))
+        return spreads
+
+    def _adopt(self, target: Target, visited: list[np.ndarray]) -> None:
+        self._density, last, self.pointwise = target.evaluate(visited[-1])
+        gradients = np.hstack([*map(target.gradient, visited[:-1]), last])
+        self.target, self._visited = target, visited
+        self.metric = Metric(np.hstack(visited), gradients, target.dense)
+        self.white, self._gradient = self.metric.white(visited[-1]), self.metric.whitened(last)
+
+    def _warm_up(self, before: np.ndarray | None = None) -> None:
+        """Refit the coordinates, metric and trajectories until the chains' spread has settled."""
+        window = _window(self.target, self.count)
+        for _ in range(_MOST_WINDOWS):
+            visited = [self.metric.points(white) for white in self._tune(window + 2)[2:]]
+            reported = self.target.reported(np.hstack(visited))
+            self.lengthen(reported.reshape(len(reported), window, self.count))
+            self._adopt(*self.target.refitted(visited, self.target.likelihood))
+            if before is not None and _agree(before, reported):
+                break
+            before = reported
+        self._tune(3)
+
+    def _tune(self, iterations: int) -> list[np.ndarray]:
+        visited = []
+        for _ in range(iterations):
+            self._step = min(self._step * math.exp(self.move() - _ACCEPTANCE), _QUARTER_ORBIT)
+            visited.append(self.white)
+        return visited
+
+    def lengthen(self, reported: np.ndarray) -> None:
+        """Aim at a quarter orbit of the slowest quantity in (quantities, iterations, chains)."""
+        jumps = np.diff(reported, axis=1)
+        moved = max(float((jumps != 0).mean()), 0.1)
+        variances = reported.var(axis=(1, 2)) + 1e-300
+        correlation = 1 - (np.square(jumps).mean(axis=(1, 2)) / variances).min() / (2 * moved)
+        ratio = _AIM / max(math.acos(min(max(correlation, 0.0), 1.0)), 1e-3)
+        longest = _MOST_STEPS * self._step
+        self._length = max(_QUARTER_ORBIT, min(self._length * min(ratio, 2.5), longest))
+
+    def move(self) -> float:
+        """One trajectory for each chain; returns the mean chance of acceptance."""
+        steps = min(_MOST_STEPS, math.ceil(self._length / self._step - self.rng.random() / 2))
+        # Steps of varied size keep the chains moving both beside walls and far from them.
+        angles = min(self._length / steps, 1.2 * self._step) * self.rng.uniform(
+            0.6, 1.4, self.count
+        )
+        momenta = self.rng.standard_normal(self.white.shape)
+        before = self._density - 0.5 * np.einsum("jc,jc->c", momenta, momenta)
+        white, gradient = self.white.copy(), self._gradient
+        limit = 5 + 3 * math.sqrt(len(white))
+        with np.errstate(all="ignore"):
+            for step in range(steps):
+                _advance(white, momenta, gradient, angles, 1.0 if step else 0.5, 1.0, limit)
+                if step < steps - 1:
+                    gradient = self.metric.whitened(self.target.gradient(self.metric.points(white)))
+            density, gradient, pointwise = self.target.evaluate(self.metric.points(white))
+            gradient = self.metric.whitened(gradient)
+            _advance(white, momenta, gradient, angles, 0.5, 0.0, limit)
+            gain = density - 0.5 * np.einsum("jc,jc->c", momenta, momenta) - before
+        chance = np.where(np.isfinite(gain), np.exp(np.fmin(gain, 0)), 0)
+        stay = np.flatnonzero(self.rng.random(self.count) >= chance)
+        new = white, gradient, density, pointwise
+        for proposed, old in zip(
+            new, (self.white, self._gradient, self._density, self.pointwise), strict=True
+        ):
+            proposed[..., stay] = old[..., stay]
+        self.white, self._gradient, self._density, self.pointwise = new
+        self.work += steps * self.count * self.target.cost
+        return float(chance.mean())
+
+
+def out_of_reach(design: Design, what: str) -> KinregError:
+    names = ", ".join([*design.columns, *(block.scale_name for block in design.blocks)])
+    return KinregError(
+        f"The native backend could not compute {what} accurately for {names}. The data barely "
+        "constrain this model: give a smaller prior_scale, use fewer terms, or remove extreme values."
+    )
+
+
+def _window(target: Target, count: int) -> int:
+    """The iterations that give enough points for a metric."""
+    return max(_WINDOW, min(2 * len(target.dense) // count, 8 * _WINDOW))
+
+
+def _agree(before: np.ndarray, after: np.ndarray) -> bool:
+    """Whether two windows' quantities have about the same means and spreads."""
+    spreads = before.std(axis=1), after.std(axis=1)
+    shifts = np.abs(after.mean(axis=1) - before.mean(axis=1))
+    return bool((shifts < 0.7 * spreads[1]).all() and (spreads[1] < 1.7 * spreads[0]).all())
+
+
+@kernel
+def _advance(
+    white: np.ndarray,
+    momenta: np.ndarray,
+    gradient: np.ndarray,
+    angles: np.ndarray,
+    kick: float,
+    turn: float,
+    limit: float,
+) -> None:
+    """Kick with the force that a standard normal does not explain, then turn along its orbit.
+
+    The force is limited, or a chain on a steep wall would be flung off and stuck. Any force that
+    depends only on position leaves the Metropolis step exact.
+    """
+    size, chains = white.shape
+    push, cosine, sine = np.zeros(chains), np.empty(chains), np.empty(chains)
+    for j in range(size):
+        for c in range(chains):
+            push[c] += (gradient[j, c] + white[j, c]) ** 2
+    for c in range(chains):
+        push[c] = kick * angles[c] * limit / max(limit, math.sqrt(push[c]))
+        cosine[c], sine[c] = math.cos(turn * angles[c]), math.sin(turn * angles[c])
+    for j in range(size):
+        for c in range(chains):
+            momentum = momenta[j, c] + push[c] * (gradient[j, c] + white[j, c])
+            momenta[j, c] = cosine[c] * momentum - sine[c] * white[j, c]
+            white[j, c] = cosine[c] * white[j, c] + sine[c] * momentum
+
+
+def effective_sizes(values: np.ndarray) -> np.ndarray:
+    """The effective sample size of each quantity in (quantities, iterations, chains).
+
+    Correlations are about the common mean, so chains that disagree count as correlated. They are
+    added in pairs while those stay positive and falling (Geyer 1992).
+    """
+    _, iterations, chains = values.shape
+    centred = values - values.mean(axis=(1, 2), keepdims=True)
+    power = np.square(np.abs(np.fft.rfft(centred, 2 * iterations, axis=1))).mean(axis=2)
+    covariances = np.fft.irfft(power, axis=1)[:, : iterations - iterations % 2]
+    pairs = (covariances[:, ::2] + covariances[:, 1::2]) / (covariances[:, :1] + 1e-300)
+    total = np.minimum.accumulate(pairs, axis=1).clip(min=0).sum(axis=1)
+    return np.where(covariances[:, 0] > 0, iterations * chains / np.maximum(2 * total - 1, 0.5), 0)

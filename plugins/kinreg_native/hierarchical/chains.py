@@ -134,7 +134,7 @@ def out_of_reach(design: Design, what: str) -> KinregError:
     names = ", ".join([*design.columns, *(block.scale_name for block in design.blocks)])
     return KinregError(
         f"The native backend could not compute {what} accurately for {names}. The data barely "
-        "constrain this model: give a smaller prior_scale, use fewer terms, or remove extreme values."
+        "constrain this model: give a smaller prior_scale, or use fewer terms."
     )
 
 

@@ -48,7 +48,9 @@ class Effects:
         # The coefficients are a last dense block, whose scale is fixed at one.
         owners = [*(owner for owner, _ in dense), len(design.blocks)]
         sizes = [*(block.size for _, block in dense), len(design.columns)]
-        self._spans = [slice(stop - size, stop) for size, stop in zip(sizes, np.cumsum(sizes))]
+        self._spans = [
+            slice(stop - size, stop) for size, stop in zip(sizes, np.cumsum(sizes), strict=True)
+        ]
         self._names = [block.name for _, block in dense]
         self.dense = self.size = sum(sizes)
         self._groups: list[Groups] = []

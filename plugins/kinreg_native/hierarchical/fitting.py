@@ -60,7 +60,7 @@ class _Run:
             self._advance(more)
             reported = np.stack(self._reported, axis=1)
             centred = reported - reported.mean(axis=(1, 2), keepdims=True)
-            # A tolerance on the sd is easier to meet than one on the mean, so its ESS counts double.
+            # The tolerance on an sd is the easier to meet, so its ESS counts double.
             self._ess = np.minimum(effective_sizes(reported), 2 * effective_sizes(centred**2))
             ess, spent = max(self._ess.min(), 1.0), chains.work / _BUDGET
             shortfall = wanted / ess

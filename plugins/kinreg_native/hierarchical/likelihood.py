@@ -21,7 +21,7 @@ _STEP = 0.1  # in a linear predictor, over which a curvature is measured
 
 @dataclass(frozen=True, eq=False)
 class Quadratic:
-    """Each row's log likelihood as `pull * eta - curvature * eta**2 / 2`; both (predictors, rows)."""
+    """Log likelihoods (predictors, rows) as `pull * eta - curvature * eta**2 / 2`."""
 
     pull: np.ndarray
     curvature: np.ndarray

@@ -87,7 +87,7 @@ def _add(
 
 @dataclass(frozen=True, eq=False)
 class Smoothed:
-    """Some galaxies' log densities by Pareto-smoothed importance sampling over independent draws."""
+    """Some galaxies' log densities by Pareto-smoothed importance sampling."""
 
     densities: np.ndarray
     pareto_k: np.ndarray

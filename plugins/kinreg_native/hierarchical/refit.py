@@ -38,7 +38,7 @@ def refit(
 
 
 def _bridge(without: np.ndarray, with_it: np.ndarray, weight: float) -> tuple[float, float]:
-    """The optimal bridge (Meng & Wong 1996), from log likelihoods (iterations, chains) and (draws,)."""
+    """The optimal bridge (Meng & Wong 1996). `without` is (iterations, chains)."""
     pooled = np.append(without, with_it)
     tilts = weight * pooled
     # The odds that each point came from the full fit must account for that fit's draws.

@@ -1,3 +1,4 @@
+from .compilation import helper as helper
 from .compilation import in_order as in_order
 from .compilation import kernel as kernel
 from .compilation import read_only as read_only
@@ -5,15 +6,22 @@ from .derivatives import Derivatives as Derivatives
 from .derivatives import constrain as constrain
 from .derivatives import differentiate as differentiate
 from .derivatives import free_priors as free_priors
+from .derivatives import priors as priors
 from .derivatives import row_log_likelihood as row_log_likelihood
 from .derivatives import scores_and_information as scores_and_information
 from .derivatives import with_certain_labels as with_certain_labels
 from .exponential import fast_exp as fast_exp
+from .exponential import precise_exp as precise_exp
+from .exponential import precise_log as precise_log
+from .exponential import single_exp as single_exp
+from .exponential import single_log as single_log
 from .likelihood import MaxLikelihood as MaxLikelihood
 from .likelihood import Mode as Mode
 from .likelihood import find_mode as find_mode
 from .likelihood import is_plain_softmax as is_plain_softmax
 from .likelihood import maximise_likelihood as maximise_likelihood
+from .normalising import softmax as softmax
+from .pareto import pareto_k as pareto_k
 from .pareto import pareto_smooth as pareto_smooth
 from .psis import loo_probabilities as loo_probabilities
 from .psis import loo_weights as loo_weights

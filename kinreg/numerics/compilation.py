@@ -17,6 +17,9 @@ _OPTIONS: dict[str, Any] = {
     "forceinline": True,
 }
 
+helper = numba.njit(**_OPTIONS, no_cpython_wrapper=True)
+"""For parts of kernels, which Python never calls. They compile sooner, and may return lanes."""
+
 in_order = numba.njit(fastmath={"contract"}, forceinline=True)
 """For helpers of kernels that round by adding a constant, which reordering would cancel."""
 

@@ -45,6 +45,15 @@ def free_priors(design: Design) -> np.ndarray:
     return np.array(priors, dtype=float).reshape(-1, 2).T
 
 
+def priors(design: Design) -> tuple[np.ndarray, np.ndarray]:
+    """The prior means and precisions of the flattened coefficients, and then the free values."""
+    means, scales = [design.prior_mean] * design.shape[0], [design.prior_scale] * design.shape[0]
+    for parameter in design.family_parameters:
+        means.append(np.full(parameter.size, parameter.prior_mean))
+        scales.append(np.full(parameter.size, parameter.prior_scale))
+    return np.concatenate(means, dtype=float), np.concatenate(scales, dtype=float) ** -2
+
+
 def constrain(design: Design, free: np.ndarray) -> dict[str, np.ndarray]:
     """The family's parameters (..., size) by name, from their free values (..., free values)."""
     parameters, start = {}, 0

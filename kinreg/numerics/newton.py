@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
-from kinreg.numerics.compilation import kernel
-from kinreg.numerics.exponential import precise_exp
+from kinreg.numerics.compilation import helper, kernel
+from kinreg.numerics.normalising import softmax
 
 _CHUNK = 512  # galaxies at a time, so that they stay in the fastest cache
 TOLERANCE = 1e-9  # on the gain in log density that is still to be had
@@ -24,59 +24,32 @@ def dot(first: np.ndarray, second: np.ndarray) -> float:
     return total
 
 
-@kernel
-def _softmax(eta: np.ndarray, y: np.ndarray, top: np.ndarray, total: np.ndarray) -> float:
-    """Overwrite linear predictors with probabilities, and return the log likelihood."""
-    size = len(y)
-    value = 0.0
-    for i in range(size):
-        top[i] = 0.0
-    for k in range(len(eta)):
-        for i in range(size):
-            top[i] = eta[k, i] if eta[k, i] > top[i] else top[i]
-            value += eta[k, i] if y[i] == k + 1 else 0.0
-    for i in range(size):
-        total[i] = precise_exp(-top[i])
-        value -= top[i]
-    for k in range(len(eta)):
-        for i in range(size):
-            eta[k, i] = precise_exp(eta[k, i] - top[i])
-            total[i] += eta[k, i]
-    for k in range(len(eta)):
-        for i in range(size):
-            eta[k, i] /= total[i]
-    # Each total lies between 1 and the number of classes, so one logarithm serves many.
-    for start in range(0, size, 64):
-        factors = total[start:size]
-        product = 1.0
-        for i in range(min(64, len(factors))):
-            product *= factors[i]
-        value -= math.log(product)
-    return value
-
-
-@kernel
+@helper
 def _add_likelihood(
     x: np.ndarray, y: np.ndarray, beta: np.ndarray, gradient: np.ndarray, curvature: np.ndarray
 ) -> float:
     """Return the log likelihood; add its gradient and the lower half of its curvature."""
     columns = len(x)
-    rivals = len(beta) // columns
-    scratch = np.empty((rivals + 2, _CHUNK))
-    p, weight, work = scratch[:rivals], scratch[rivals], scratch[rivals + 1]
+    others = len(beta) // columns
+    scratch = np.empty((others + 2, _CHUNK))
+    p, weight, work = scratch[:others], scratch[others], scratch[others + 1]
     value = 0.0
     for start in range(0, len(y), _CHUNK):
         labels = y[start : start + _CHUNK]
         size = len(labels)
-        for k in range(rivals):
+        for k in range(others):
             for i in range(size):
                 p[k, i] = 0.0
             for j in range(columns):
                 column, slope = x[j, start:], beta[k * columns + j]
                 for i in range(size):
                     p[k, i] += slope * column[i]
-        value += _softmax(p, labels, weight, work)
-        for k in range(rivals):
+            for i in range(size):
+                value += p[k, i] if labels[i] == k + 1 else 0.0
+        softmax(p, work[:size], weight)
+        for i in range(size):
+            value -= work[i]
+        for k in range(others):
             for i in range(size):
                 work[i] = (1.0 if labels[i] == k + 1 else 0.0) - p[k, i]
             for j in range(columns):
@@ -94,7 +67,7 @@ def _add_likelihood(
     return value
 
 
-@kernel
+@helper
 def _solve(curvature: np.ndarray, gradient: np.ndarray, step: np.ndarray) -> None:
     """Cholesky solution that stays put along directions whose curvature is lost in rounding."""
     size = len(step)

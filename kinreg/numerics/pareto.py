@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
-from kinreg.numerics.compilation import kernel
+from kinreg.numerics.compilation import helper, kernel
 
 _FEWEST_IN_TAIL = 5
+_PRIOR_K, _PRIOR_SIZE = 0.5, 10  # a weak prior on the shape, worth ten values, as in that paper
 
 
 def pareto_smooth(ratios: np.ndarray, r_eff: float = 1.0) -> np.ndarray:
@@ -15,21 +16,34 @@ def pareto_smooth(ratios: np.ndarray, r_eff: float = 1.0) -> np.ndarray:
     k is infinite with too few draws to judge, and minus infinity if the largest ratios are equal.
     """
     rows, draws = ratios.shape
-    length = math.ceil(min(draws / 5, 3 * math.sqrt(draws / r_eff)))
+    length = _tail_length(draws, r_eff)
     if length < _FEWEST_IN_TAIL:
         return np.full(rows, np.inf)
     row = np.arange(rows)[:, None]
     largest = np.argpartition(ratios, -length - 1, axis=1)[:, -length - 1 :]
     largest = largest[row, np.argsort(ratios[row, largest], axis=1)]
     tails, k = ratios[row, largest], np.empty(rows)
-    _smooth_tails(tails, k)
+    _fit_tails(tails, k, True)
     ratios[row, largest] = tails
     return k
 
 
+def pareto_k(ratios: np.ndarray) -> np.ndarray:
+    """The k that `pareto_smooth` would give, sooner. `ratios` is left in another order."""
+    length, k = _tail_length(ratios.shape[1], 1.0), np.full(len(ratios), np.inf)
+    if length >= _FEWEST_IN_TAIL:
+        ratios.sort()
+        _fit_tails(ratios[:, -length - 1 :].astype(float, order="C"), k, False)
+    return k
+
+
+def _tail_length(draws: int, r_eff: float) -> int:
+    return math.ceil(min(draws / 5, 3 * math.sqrt(draws / r_eff)))
+
+
 @kernel
-def _smooth_tails(tails: np.ndarray, k: np.ndarray) -> None:
-    """Replace each ascending row, whose first value is the cutoff, by its fitted quantiles."""
+def _fit_tails(tails: np.ndarray, k: np.ndarray, smooth: bool) -> None:
+    """Fit each ascending row, whose first value is the cutoff, and perhaps put its quantiles in."""
     for row in range(len(tails)):
         cutoff, top = tails[row, 0], tails[row, -1]
         first = 1
@@ -43,12 +57,12 @@ def _smooth_tails(tails: np.ndarray, k: np.ndarray) -> None:
             tail[i] = (tail[i] - cutoff) / (top - cutoff)
         shape, scale = _fit_pareto(tail)
         k[row] = shape
-        for i in range(len(tail)):
+        for i in range(len(tail) if smooth else 0):
             quantile = math.expm1(-shape * math.log1p(-(i + 0.5) / len(tail))) * scale / shape
             tail[i] = cutoff + (top - cutoff) * (quantile if quantile < 1.0 else 1.0)
 
 
-@kernel
+@helper
 def _fit_pareto(excess: np.ndarray) -> tuple[float, float]:
     """Shape and scale of a generalised Pareto law (Zhang & Stephens 2009), from sorted values."""
     size = len(excess)
@@ -69,10 +83,10 @@ def _fit_pareto(excess: np.ndarray) -> tuple[float, float]:
     shape = _mean_log(excess, theta)
     if math.isnan(shape):
         return math.inf, 1.0
-    return (size * shape + 5) / (size + 10), -shape / theta  # a weak prior at k = 0.5
+    return (size * shape + _PRIOR_SIZE * _PRIOR_K) / (size + _PRIOR_SIZE), -shape / theta
 
 
-@kernel
+@helper
 def _mean_log(excess: np.ndarray, theta: float) -> float:
     """The mean of log(1 - θx), through one logarithm unless the product leaves its range."""
     product = 1.0

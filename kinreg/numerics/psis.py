@@ -12,8 +12,7 @@ from kinreg.cores import map_threads
 from kinreg.interfaces.design import Design
 from kinreg.interfaces.posterior import Loo
 from kinreg.interfaces.rows import Parameters
-from kinreg.numerics.compilation import kernel, read_only
-from kinreg.numerics.exponential import precise_exp
+from kinreg.numerics.normalising import softmax
 from kinreg.numerics.pareto import pareto_smooth
 
 _CELLS = 2**17  # rows × draws held at a time
@@ -114,30 +113,11 @@ def _probabilities(design: Design, draws: np.ndarray, parameters: Parameters | N
     """Class probabilities (classes, galaxies, draws), never zero."""
     if not design.family.is_softmax:
         return np.exp(np.maximum(design.log_probabilities(draws, parameters), _LEAST_LOG))
-    eta = np.ascontiguousarray(design.eta(draws, parameters or {}), dtype=float)
-    probabilities = np.empty((len(design.classes), *eta.shape[1:]))
-    _softmax(read_only(eta), probabilities)
+    eta = design.eta(draws, parameters or {})
+    probabilities = np.ascontiguousarray(np.concatenate([eta[:1], eta]), dtype=float)
+    flat = probabilities.reshape(len(probabilities), -1)
+    softmax(flat[1:], np.empty(flat.shape[1]), flat[0])
     if design.starts is None:
         return probabilities
     sums = np.add.reduceat(probabilities, design.starts[:-1], axis=1)
     return sums / np.diff(design.starts)[:, None]
-
-
-@kernel
-def _softmax(eta: np.ndarray, out: np.ndarray) -> None:
-    classes, galaxies, draws = out.shape
-    top, total = np.empty(draws), np.empty(draws)
-    for i in range(galaxies):
-        for s in range(draws):
-            out[0, i, s] = top[s] = total[s] = 0.0
-        for k in range(1, classes):
-            for s in range(draws):
-                out[k, i, s] = eta[k - 1, i, s]
-                top[s] = eta[k - 1, i, s] if eta[k - 1, i, s] > top[s] else top[s]
-        for k in range(classes):
-            for s in range(draws):
-                out[k, i, s] = precise_exp(out[k, i, s] - top[s])
-                total[s] += out[k, i, s]
-        for k in range(classes):
-            for s in range(draws):
-                out[k, i, s] /= total[s]

@@ -4,14 +4,12 @@ import math
 from collections.abc import Iterable
 
 import numpy as np
-from scipy.special import ndtri
 
 from kinreg import Design, Posterior
 from kinreg_native.escalation import FEWEST_POINTS, improving_samples, out_of_reach
-from kinreg_native.importance import sobol
-from kinreg_native.proposal import Proposal
+from kinreg_native.importance import normal_points
 from kinreg_native.sample import Sample
-from kinreg_native.surface import Surface
+from kinreg_native.target import Target
 
 _CHAINS = 4
 _EFFECTIVE_PER_DRAW = {"gaussian": 1.0, "importance": 1.25, "hamiltonian": 4.0}
@@ -20,21 +18,19 @@ _EVEN = 0.04  # log weights of this sd can move a posterior sd by 3% at most
 
 
 def draw_posterior(design: Design, seed: int, draws: int) -> Posterior:
-    surface = Surface(design)
+    target = Target(design)
     first = max(FEWEST_POINTS, 2 ** math.ceil(math.log2(1.6 * draws)))
-    gaussian = _gaussian_sample(surface, first, seed)
+    gaussian = _gaussian_sample(target, first, seed)
     samples: Iterable[Sample] = (
-        [gaussian]
-        if gaussian
-        else improving_samples(surface, Proposal(surface), first, seed, with_sums=False)
+        [gaussian] if gaussian else improving_samples(target, first, seed, with_sums=False)
     )
     for sample in samples:
-        values = surface.values(sample.points)
+        values = target.values(sample.points)
         scores, ess = _standardise(values, sample)
         if ess.min() >= _EFFECTIVE_PER_DRAW[sample.method] * draws:
             chosen = _resample(scores, sample.weights, draws, np.random.default_rng([seed, 1]))
-            coefficients, parameters = surface.split(
-                values[chosen].reshape(_CHAINS, -1, surface.dimensions)
+            coefficients, parameters = target.split(
+                values[chosen].reshape(_CHAINS, -1, target.dimensions)
             )
             size, ess = math.prod(design.shape), np.minimum(ess, draws)
             edges = size + np.cumsum([0, *(p.size for p in design.family_parameters)])
@@ -50,20 +46,20 @@ def draw_posterior(design: Design, seed: int, draws: int) -> Posterior:
     raise out_of_reach(design, "the posterior")
 
 
-def _gaussian_sample(surface: Surface, size: int, seed: int) -> Sample | None:
+def _gaussian_sample(target: Target, size: int, seed: int) -> Sample | None:
     """Unweighted points, if a trial shows that the posterior is a Gaussian near the mode."""
-    if surface.design.galaxies * surface.design.shape[0] * (surface.dimensions + 2) < _COSTLY:
+    if target.design.galaxies * target.design.shape[0] * (target.dimensions + 2) < _COSTLY:
         return None
-    dimensions = surface.dimensions
-    trial = ndtri(sobol(dimensions, max(FEWEST_POINTS, 8 << dimensions.bit_length()), seed))
-    log_weights = surface.log_density(trial) + 0.5 * np.square(trial).sum(axis=1)
+    dimensions = target.dimensions
+    trial = normal_points(dimensions, max(FEWEST_POINTS, 8 << dimensions.bit_length()), seed)
+    log_weights = target.log_density(trial) + 0.5 * np.square(trial).sum(axis=1)
     # Log weights that are linear in the point only shift the Gaussian.
     terms = np.column_stack([np.ones(len(trial)), trial])
     line = np.linalg.lstsq(terms, log_weights)[0]
     if not np.std(log_weights - terms @ line) < _EVEN:
         return None
     even = np.zeros(size)
-    return Sample("gaussian", ndtri(sobol(dimensions, size, seed)) + line[1:], even, even)
+    return Sample("gaussian", normal_points(dimensions, size, seed) + line[1:], even, even)
 
 
 def _standardise(values: np.ndarray, sample: Sample) -> tuple[np.ndarray, np.ndarray]:

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 from kinreg import Design, KinregError
 from kinreg_native.hamiltonian import hamiltonian_samples
-from kinreg_native.importance import importance_sample
-from kinreg_native.proposal import Proposal
+from kinreg_native.importance import importance_samples
 from kinreg_native.sample import Sample
-from kinreg_native.surface import Surface
+from kinreg_native.target import Target
 
 FEWEST_POINTS = 256
 HIGH_K = 0.7
@@ -18,23 +17,23 @@ _MOST_CELLS = 2**24  # points × dimensions that the chains may keep
 
 
 def improving_samples(
-    surface: Surface, proposal: Proposal, first: int, seed: int, *, with_sums: bool
+    target: Target, first: int, seed: int, *, with_sums: bool
 ) -> Iterator[Sample]:
     """Importance samples from `first` points upward while their weights behave, then chains.
 
     Only samples whose error estimates can be believed are given out.
     """
-    size, most = first, max(2**15, 8 * first)
-    while size <= most:
-        sample = importance_sample(surface, proposal, size, seed, with_sums=with_sums)
+    for sample in importance_samples(target, first, seed, with_sums=with_sums):
+        size = len(sample.points)
         if _well_behaved(sample):
             if sample.ess > _FEWEST_EFFECTIVE:
                 yield sample
         elif size >= 2**13 or not sample.ess > _LEAST_SHARE * size:
             break
-        size *= 2
-    most = max(min(2**19, _MOST_CELLS // surface.dimensions), 8 * first)
-    for chains in hamiltonian_samples(surface, sample, seed, most, with_sums=with_sums):
+        if size >= max(2**15, 8 * first):
+            break
+    most = max(min(2**19, _MOST_CELLS // target.dimensions), 8 * first)
+    for chains in hamiltonian_samples(target, sample, seed, most, with_sums=with_sums):
         if chains.ess > _FEWEST_IN_CHAINS:
             yield chains
 
@@ -44,7 +43,7 @@ def _well_behaved(sample: Sample) -> bool:
     size = len(sample.points)
     if sample.ess > 0.6 * size:
         # Nearly even weights can have a large Pareto k, from a tail that carries no mass.
-        return sample.weights.max() * size < 6 or sample.pareto_k < 1
+        return sample.largest * size < 6 or sample.pareto_k < 1
     return sample.ess > _LEAST_SHARE * size and sample.pareto_k < HIGH_K
 
 

@@ -10,7 +10,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from kinreg_native.sample import Sample
-from kinreg_native.surface import Surface
+from kinreg_native.sums import BATCHES, new_sums
+from kinreg_native.target import Target
 
 _CHAINS = 64
 _WINDOW = 16  # iterations between updates of the metric
@@ -20,21 +21,22 @@ _ACCEPTANCE = 0.7
 
 
 def hamiltonian_samples(
-    surface: Surface, start: Sample, seed: int, most: int, *, with_sums: bool
+    target: Target, start: Sample, seed: int, most: int, *, with_sums: bool
 ) -> Iterator[Sample]:
     """Ever longer samples, up to `most` points, from chains that begin at points of `start`."""
     rng = np.random.default_rng(seed)
-    chains = _Chains(surface, rng.choice(start.points, _CHAINS, p=start.weights), rng)
+    chains = _Chains(target, rng.choice(start.points, _CHAINS, p=start.weights), rng)
     chains.warm_up()
     points, log_density = chains.run(2 * _WINDOW)
     while True:
-        flat, log_proposal = points.reshape(-1, surface.dimensions), log_density.ravel()
-        sums = surface.weigh(flat, log_proposal, with_sums=True)[1] if with_sums else None
+        flat, log_proposal = points.reshape(-1, target.dimensions), log_density.ravel()
+        sums = new_sums(BATCHES * with_sums, target.likelihood.size)
+        controls = target.weigh(flat, log_proposal, sums)[1] if with_sums else None
         even = np.zeros(len(flat))
-        yield Sample("hamiltonian", flat, log_proposal, even, sums, _efficiency(points))
+        yield Sample("hamiltonian", flat, log_proposal, even, controls, sums, _efficiency(points))
         if len(flat) >= most:
             return
-        more_points, more_density = chains.run(points.shape[1] // 2)
+        more_points, more_density = chains.run(points.shape[1] // 8 * 4)
         points = np.concatenate([points, more_points], axis=1)
         log_density = np.concatenate([log_density, more_density], axis=1)
 
@@ -50,16 +52,16 @@ def _efficiency(points: np.ndarray) -> float:
 
 
 class _Chains:
-    def __init__(self, surface: Surface, points: np.ndarray, rng: np.random.Generator) -> None:
-        self._surface, self._rng = surface, rng
+    def __init__(self, target: Target, points: np.ndarray, rng: np.random.Generator) -> None:
+        self._target, self._rng = target, rng
         self._points = points
-        self._values, self._gradients = surface.differentiate(points)
-        self._metric = np.eye(surface.dimensions)  # a square root of the covariance
+        self._values, self._gradients = target.differentiate(points)
+        self._metric = np.eye(target.dimensions)  # a square root of the covariance
         self._step = 0.5
 
     def warm_up(self) -> None:
         """Tune until the chains' spread matches the metric, and has stopped changing."""
-        size = self._surface.dimensions
+        size = self._target.dimensions
         settled = 0
         for _ in range(_MOST_WINDOWS):
             points = self.run(_WINDOW, tune=True)[0].reshape(-1, size)
@@ -76,7 +78,7 @@ class _Chains:
 
     def run(self, iterations: int, *, tune: bool = False) -> tuple[np.ndarray, np.ndarray]:
         """Points (chains, iterations, dimensions) and their log density."""
-        points = np.empty((_CHAINS, iterations, self._surface.dimensions))
+        points = np.empty((_CHAINS, iterations, self._target.dimensions))
         values = np.empty((_CHAINS, iterations))
         for iteration in range(iterations):
             acceptance = self._move()
@@ -87,7 +89,7 @@ class _Chains:
 
     def _move(self) -> float:
         """One leapfrog trajectory of about a quarter orbit; returns the mean acceptance."""
-        # Steps of varied size keep the chains moving both beside walls and far from them.
+        # Steps of varied size keep the chains moving both beside sharp edges and far from them.
         step = self._step * self._rng.uniform(0.3, 1.5, (_CHAINS, 1))
         momenta = self._rng.standard_normal(self._points.shape)
         before = self._values - 0.5 * np.square(momenta).sum(axis=1)
@@ -95,7 +97,7 @@ class _Chains:
         momenta += 0.5 * step * self._forces(gradients)
         for _ in range(min(_MOST_STEPS, math.ceil(1.6 / self._step))):
             points = points + step * (momenta @ self._metric.T)
-            values, gradients = self._surface.differentiate(points)
+            values, gradients = self._target.differentiate(points)
             kick = step * self._forces(gradients)
             momenta += kick
         gain = values - 0.5 * np.square(momenta - 0.5 * kick).sum(axis=1) - before
@@ -106,7 +108,7 @@ class _Chains:
         return float(chance.mean())
 
     def _forces(self, gradients: np.ndarray) -> np.ndarray:
-        """Gradients of limited size, or a chain on a steep wall would be flung off and stuck.
+        """Gradients of limited size, or a chain on a steep slope would be flung off and stuck.
 
         Any force that depends only on position leaves the Metropolis step exact.
         """

@@ -8,11 +8,11 @@ import math
 
 import numpy as np
 
-from kinreg.numerics import pareto_smooth
-from kinreg_native.sample import Sample, batch_error
-from kinreg_native.surface import BATCHES, Surface
+from kinreg.numerics import kernel, pareto_k, precise_log
+from kinreg_native.sample import Sample
+from kinreg_native.sums import BATCHES, EXCESS, SQUARED, WITH_CONTROL, batch_error, new_sums
+from kinreg_native.target import Target
 
-_NOISY = 0.5  # relative variance of a galaxy's ratios, above which their tail is examined
 _SMALLEST_MEAN = 1e-3  # below it, ratio - 1 has lost too many digits
 _CELLS = 2**20  # galaxies × points examined at a time
 
@@ -20,60 +20,116 @@ _CELLS = 2**20  # galaxies × points examined at a time
 class Ratios:
     """Every galaxy's ratios across a sample."""
 
-    def __init__(self, surface: Surface, sample: Sample, walled: bool) -> None:
-        assert sample.sums is not None
-        self._surface, self._sample, self._sums = surface, sample, sample.sums
-        self._total = np.exp(sample.log_weights).sum()
-        self._excess = self._sums.excess / self._total
+    def __init__(self, target: Target, sample: Sample, *, with_control: bool) -> None:
+        self._target, self._sample = target, sample
+        size, weights = target.likelihood.size, target.design.weights
+        self._table, deviations = np.empty((4, size)), np.empty((BATCHES, size))
+        controls = sample.controls if with_control else np.zeros(len(sample.points))
+        _summarise(sample.sums, sample.total, sample.weights, controls, self._table, deviations)
+        self.pointwise = self._table[_LOG_MEAN]
+        """Each galaxy's log likelihood at the mode, less its leave-one-out density."""
+        self.noise = self._table[_NOISE]
+        """The relative error of each galaxy's mean ratio, were the points independent."""
+        if weights is not None:
+            self.pointwise = np.subtract(*self.pointwise.reshape(2, -1))
+            self.noise = self.noise.reshape(2, -1).max(axis=0)
+            deviations = weights * (deviations[:, : size // 2] - deviations[:, size // 2 :])
+        self._deviations = deviations
 
-        # Most of the error is from points lying a little too far out or in, all told. The control
-        # variate measures that (Mira, Solgi & Imparato 2013), and a regression on it removes it.
-        # A wall holds the control's balance in points too rare to be drawn, so there it is unused.
-        self._controls, self._slopes = np.zeros(len(sample.points)), np.zeros(len(self._excess))
-        if not walled and self._sums.controls.any():
-            self._controls = sample.weights * self._sums.controls
-            covariance = self._sums.with_control / self._total**2
-            covariance -= self._excess * (sample.weights * self._controls).sum()
-            self._slopes = covariance / np.square(self._controls).sum()
-        self.mean = np.fmax(1 + self._excess - self._slopes * self._controls.sum(), _SMALLEST_MEAN)
-        self.noise = np.sqrt(self._sums.squared / sample.efficiency) / (self._total * self.mean)
-        """Each mean's relative error, were the points drawn at random."""
+    def error(self, left_out: np.ndarray) -> float:
+        """The Monte Carlo error of the weighted sum of the log densities, but for these."""
+        kept = np.ones(len(self.noise))
+        kept[left_out] = 0
+        return batch_error(self._deviations.dot(kept))
 
-    def error(self, kept: np.ndarray) -> float:
-        """The Monte Carlo error of the sum of these galaxies' log densities."""
-        likelihood, weights = self._surface.likelihood, self._surface.design.weights
-        counts = kept if weights is None else kept * weights
-        factors = counts[likelihood.owners] * likelihood.signs / self.mean
-        found = np.einsum("bi,i->b", self._sums.by_batch, factors) / self._total
-        found -= (factors * self._slopes).sum() * self._controls.reshape(BATCHES, -1).sum(axis=1)
-        shares = self._sample.weights.reshape(BATCHES, -1).sum(axis=1)
-        return batch_error(found - shares * found.sum())
+    def errors(self, galaxies: np.ndarray) -> np.ndarray:
+        """The Monte Carlo error of each of these galaxies' log densities."""
+        noise = self.noise[galaxies]
+        if self._sample.method != "importance":
+            return noise / math.sqrt(self._sample.efficiency)
+        # Sobol points do better than independent ones, but eight batches measure that roughly.
+        scatter = self._table[_SCATTER].reshape(-1, len(self.noise))[0, galaxies]
+        return np.minimum(np.maximum(scatter, noise / 2), noise)
 
-    def pareto_k(self) -> np.ndarray:
-        """The tail shape of the noisy galaxies' weights, and minus infinity for the others."""
-        sample = self._sample
-        rows = np.flatnonzero(~(self.noise < math.sqrt(_NOISY / sample.ess)))
-        k = np.full(len(self.noise), -np.inf)
+    def pareto_k(self, galaxies: np.ndarray) -> np.ndarray:
+        """The tail shape of each of these galaxies' weights."""
+        sample, k = self._sample, np.empty(len(galaxies))
         step = max(1, _CELLS // len(sample.points))
-        for start in range(0, len(rows), step):
-            some = rows[start : start + step]
-            k[some] = pareto_smooth(
-                self._surface.likelihood.ratios(some, sample.points) * sample.weights
-            )
-        k[self.mean <= _SMALLEST_MEAN] = np.inf
+        for start in range(0, len(galaxies), step):
+            ratios = self._target.ratios(galaxies[start : start + step], sample.points)
+            k[start : start + step] = pareto_k(ratios[0] * sample.weights)
+        k[np.isinf(self.noise[galaxies])] = np.inf
         return k
 
-    def hidden_by_walls(self) -> np.ndarray:
-        """Which galaxies alone fence off a region that the posterior would fill without them.
+    def truncating(self) -> np.ndarray:
+        """The galaxies that alone cut off a region which the posterior would fill without them.
 
-        No point lies behind such a wall, so its galaxy's ratios look harmless. The same points,
+        No point lies beyond such an edge, so its galaxy's ratios look harmless. The same points,
         spread wider, reach over it and find a larger mean.
         """
-        sample, size = self._sample, self._surface.dimensions
-        centre, stretch = sample.moments()[0], 1 + 1 / math.sqrt(size + 1)
+        sample, size = self._sample, self._target.dimensions
+        centre, stretch = sample.weights.dot(sample.points), 1 + 1 / math.sqrt(size + 1)
         points = centre + stretch * (sample.points - centre)
-        log_proposal = sample.log_proposal - size * math.log(stretch)
-        wide = self._surface.weigh(points, log_proposal, with_sums=True)[1]
-        assert wide is not None
-        gain, noise = wide.excess / self._total - self._excess, np.sqrt(wide.squared) / self._total
-        return gain > np.clip(2 * noise, 0.005 * self.mean, 0.03 * self.mean)
+        sums = new_sums(BATCHES, self._target.likelihood.size)
+        self._target.weigh(points, sample.log_proposal - size * math.log(stretch), sums)
+        galaxies = slice(len(self.noise))
+        wide, mean = sums[..., galaxies].sum(axis=0, dtype=float), self._table[_MEAN, galaxies]
+        gain, noise = 1 + wide[EXCESS] / sample.total - mean, np.sqrt(wide[SQUARED]) / sample.total
+        return np.flatnonzero(gain > np.clip(2 * noise, 0.005 * mean, 0.03 * mean))
+
+
+_MEAN, _LOG_MEAN, _NOISE, _SCATTER = range(4)
+
+
+@kernel
+def _summarise(
+    sums: np.ndarray,
+    total: float,
+    weights: np.ndarray,
+    controls: np.ndarray,
+    table: np.ndarray,
+    deviations: np.ndarray,
+) -> None:
+    """Write the `table`, and each batch's departure from its fair share of each log mean.
+
+    Most of the error is from points lying a little too far out or in, all told. The control
+    variate measures that (Mira, Solgi & Imparato 2013), and a regression on it removes it.
+    """
+    size, batch = sums.shape[2], len(weights) // BATCHES
+    shares, batch_controls = np.empty(BATCHES), np.empty(BATCHES)
+    control, weighted, squared = 0.0, 0.0, 0.0
+    for b in range(BATCHES):
+        shares[b] = batch_controls[b] = 0.0
+        for s in range(b * batch, (b + 1) * batch):
+            term = weights[s] * controls[s]
+            shares[b] += weights[s]
+            batch_controls[b] += term
+            weighted, squared = weighted + weights[s] * term, squared + term * term
+        control += batch_controls[b]
+    per_total, per_square = 1 / total, 1 / squared if squared > 0 else 0.0
+    mean, noise, scatter, slopes = table[_MEAN], table[_NOISE], table[_SCATTER], table[_LOG_MEAN]
+    for i in range(size):
+        mean[i] = noise[i] = slopes[i] = scatter[i] = 0.0
+    for b in range(BATCHES):
+        for i in range(size):
+            mean[i] += sums[b, EXCESS, i] * per_total
+        for i in range(size):
+            noise[i] += sums[b, SQUARED, i]
+        for i in range(size):
+            slopes[i] += sums[b, WITH_CONTROL, i] * per_total
+    for i in range(size):
+        slopes[i] = (slopes[i] * per_total - mean[i] * weighted) * per_square if squared else 0.0
+        mean[i] += 1 - slopes[i] * control
+    for b in range(BATCHES):
+        for i in range(size):
+            found = sums[b, EXCESS, i] * per_total - slopes[i] * batch_controls[b]
+            usable = _SMALLEST_MEAN < mean[i] < math.inf
+            deviations[b, i] = (found - shares[b] * (mean[i] - 1)) / mean[i] if usable else 0.0
+        for i in range(size):
+            scatter[i] += deviations[b, i] * deviations[b, i]
+    for i in range(size):
+        usable = _SMALLEST_MEAN < mean[i] < math.inf
+        noise[i] = math.sqrt(noise[i]) * per_total / mean[i] if usable else math.inf
+        scatter[i] = math.sqrt(scatter[i] * (BATCHES / (BATCHES - 1)))
+    for i in range(size):
+        table[_LOG_MEAN, i] = precise_log(mean[i] if mean[i] > _SMALLEST_MEAN else _SMALLEST_MEAN)

@@ -1,42 +1,48 @@
 """Weighted points from a posterior, however they were made."""
 
-from dataclasses import dataclass
-from functools import cached_property
-
 import numpy as np
 
-from kinreg.numerics import pareto_smooth
-from kinreg_native.surface import BATCHES, Sums
+from kinreg.numerics import pareto_k
+from kinreg_native.sums import BATCHES, batch_error
+from kinreg_native.target import NO_SUMS
 
 
-@dataclass(frozen=True, eq=False)
 class Sample:
-    """Points on a surface, in batches that are close to independent of each other."""
+    """Points of a target, in batches that are close to independent of each other.
 
-    method: str
-    points: np.ndarray
-    log_proposal: np.ndarray
-    """The unnormalised log density that the points were drawn from."""
-    log_weights: np.ndarray
-    sums: Sums | None = None
-    efficiency: float = 1.0
-    """The share of the effective sample size that correlation between the points leaves."""
+    `log_proposal` is the unnormalised log density that the points were drawn from. `controls` and
+    `sums` are what `Target.weigh` gave, if leave-one-out is wanted. `efficiency` is the share of
+    the effective sample size that correlation between the points leaves.
+    """
 
-    @cached_property
-    def weights(self) -> np.ndarray:
+    def __init__(
+        self,
+        method: str,
+        points: np.ndarray,
+        log_proposal: np.ndarray,
+        log_weights: np.ndarray,
+        controls: np.ndarray | None = None,
+        sums: np.ndarray = NO_SUMS,
+        efficiency: float = 1.0,
+    ) -> None:
+        self.method, self.points, self.efficiency = method, points, efficiency
+        self.log_proposal, self.log_weights = log_proposal, log_weights
+        self.controls, self.sums = controls, sums
+        peak = log_weights.max()
+        weights = np.exp(log_weights - peak)
+        self.largest = float(1 / weights.sum())
+        """The largest of the weights."""
+        self.weights = weights * self.largest
         """They add up to 1."""
-        weights = np.exp(self.log_weights - self.log_weights.max())
-        return weights / weights.sum()
-
-    @cached_property
-    def ess(self) -> float:
+        self.total = np.exp(peak) / self.largest
+        """What they added up to at first."""
+        self.ess = efficiency / float(self.weights.dot(self.weights))
         """Effective sample size (Kong 1992)."""
-        return float(self.efficiency / np.square(self.weights).sum())
 
-    @cached_property
+    @property
     def pareto_k(self) -> float:
         """The shape of the weights' upper tail."""
-        return float(pareto_smooth(self.weights[None].copy())[0])
+        return float(pareto_k(self.weights[None].copy())[0])
 
     def moments(self) -> tuple[np.ndarray, np.ndarray]:
         """Mean and covariance."""
@@ -44,15 +50,12 @@ class Sample:
         centred = self.points - mean
         return mean, (centred.T * self.weights) @ centred
 
-    def log_mean(self, log_values: np.ndarray) -> tuple[float, float]:
-        """The log of the posterior mean of exp(`log_values`), and its Monte Carlo error."""
-        top = (log_values + self.log_weights).max()
-        terms = np.exp(log_values + self.log_weights - top)
-        shares = terms / terms.sum() - self.weights
-        value = top + np.log(terms.sum()) - np.logaddexp.reduce(self.log_weights)
-        return float(value), batch_error(shares.reshape(BATCHES, -1).sum(axis=1))
-
-
-def batch_error(deviations: np.ndarray) -> float:
-    """The error of a sum, from each batch's departure from its fair share of it."""
-    return float(np.sqrt(deviations @ deviations * BATCHES / (BATCHES - 1)))
+    def log_mean(self, log_values: np.ndarray) -> tuple[float, float, float]:
+        """The log of the mean of exp(`log_values`), its error, and the share of `ess` behind it."""
+        logs = log_values + self.log_weights
+        top = logs.max()
+        terms = np.exp(logs - top)
+        value = top + np.log(terms.sum() * self.largest) - self.log_weights.max()
+        terms /= terms.sum()
+        error = batch_error((terms - self.weights).reshape(BATCHES, -1).sum(axis=1))
+        return float(value), error, self.efficiency / float(terms.dot(terms)) / self.ess

@@ -1,40 +1,87 @@
-"""The softmax likelihood at many points, through fused kernels."""
+"""The fast path for softmax families, whose kernels are in `contrasts`."""
 
 import numpy as np
 
-from kinreg import Design
-from kinreg.numerics import read_only
-from kinreg_native import tiles
+from kinreg.numerics import read_only, softmax
+from kinreg.numerics.lanes import LANES
+from kinreg_native.contrasts import Contrasts, evaluate, fill
+from kinreg_native.likelihood import Likelihood
+from kinreg_native.sums import new_sums
+
+_FEW_COLUMNS = 12  # with no more, it is not worth counting a row's zeros
+_NO_GRADIENTS, _NO_RATIOS = np.empty((0, 0)), np.empty((0, 0, LANES), np.float32)
+_NO_SUMS, _NO_NUMBERS = new_sums(0, 0), np.empty(0, np.float32)
 
 
-class SoftmaxLikelihood:
-    """A point stands for the coefficients `mode + axes @ point`."""
+class SoftmaxLikelihood(Likelihood):
+    """The same likelihood in single precision, and about a hundred times sooner."""
 
-    def __init__(self, design: Design, mode: np.ndarray, axes: np.ndarray) -> None:
-        others, columns = design.shape
-        maps = np.zeros((others + 1, columns, len(mode) + 1))
-        maps[1:] = np.column_stack([axes, mode]).reshape(others, columns, -1)
-        self.tiles = tiles.allocate(design.galaxies, others, len(mode))
-        self.log_p = np.empty(design.galaxies)
-        tiles.fill(read_only(design.x.T), read_only(design.y), maps, self.tiles, self.log_p)
-        self.cost = self.tiles.size
-        self.owners, self.signs = np.arange(design.galaxies), np.ones(design.galaxies)
+    cost_per_row = 10
 
-    def new_sums(self, batches: int) -> np.ndarray:
-        return np.zeros((batches, 3, len(self.tiles), self.tiles.shape[3]), np.float32)
-
-    def weigh(
-        self, points: np.ndarray, log_weights: np.ndarray, controls: np.ndarray, sums: np.ndarray
+    def add(
+        self, moves: np.ndarray, values: np.ndarray, controls: np.ndarray, sums: np.ndarray
     ) -> None:
-        tiles.weigh(self.tiles, points.astype(np.float32, order="C"), log_weights, controls, sums)
+        if len(sums) and self._certain.weights is not None:
+            super().add(moves, values, controls, sums)
+        else:
+            evaluate(self._contrasts, moves, values, controls, _NO_GRADIENTS, _NO_RATIOS, sums)
 
-    def ratios(self, terms: np.ndarray, points: np.ndarray) -> np.ndarray:
-        tile, place = np.divmod(terms, self.tiles.shape[3])
-        a = self.tiles[tile, :, :, place]
-        exponents = (
-            a[..., : tiles.OFFSET] @ points.T.astype(np.float32) + a[..., tiles.OFFSET, None]
+    def add_with_gradients(
+        self, moves: np.ndarray, values: np.ndarray, gradients: np.ndarray
+    ) -> None:
+        evaluate(self._contrasts, moves, values, values, gradients, _NO_RATIOS, _NO_SUMS)
+
+    def ratios(self, moves: np.ndarray) -> np.ndarray:
+        if self._certain.weights is not None:
+            return super().ratios(moves)
+        return self._unweighted_ratios(moves, *np.zeros((2, len(moves))))
+
+    def _prepare(self) -> np.ndarray:
+        design = self._certain
+        (rows, columns), others = design.x.shape, len(self._mode.coefficients)
+        eta = self._mode.coefficients.dot(design.x.T)
+        normaliser, by_row = np.empty(rows), np.empty(rows)
+        softmax(eta.copy(), normaliser, by_row)
+        if columns > _FEW_COLUMNS:
+            columns = np.count_nonzero(design.x, axis=1).max(initial=0)
+        shape = rows * others, columns * min(others, 2)
+        self._contrasts = Contrasts(
+            factors=np.zeros(shape, np.float32),
+            positions=np.zeros(shape, np.uint32),
+            offsets=np.empty(rows * others, np.float32),
+            own=np.empty(rows, np.float32),
+            starts=np.arange(rows + 1) if design.starts is None else design.starts.astype(np.int64),
+            shares=_NO_NUMBERS if design.starts is None else np.empty(rows, np.float32),
+            weights=_NO_NUMBERS if design.weights is None else design.weights.astype(np.float32),
         )
-        return a[:, 0, tiles.OWN, None] + np.exp(exponents.clip(-80, 80)).sum(axis=1)
+        labels = read_only(design.each_row(design.y))
+        fill(self._contrasts, read_only(design.x.T), labels, eta, normaliser, by_row)
+        if design.starts is None:
+            return self._by_galaxy(by_row)
+        by_copy = design.log_mean(by_row[:, None])[:, 0]
+        totals = by_copy + np.log(np.diff(design.starts))
+        self._contrasts.shares[:] = np.exp(by_row - design.each_row(totals))
+        return self._by_galaxy(by_copy)
 
-    def differentiate(self, points: np.ndarray, values: np.ndarray, gradients: np.ndarray) -> None:
-        tiles.differentiate(self.tiles, points.astype(np.float32, order="C"), values, gradients)
+    def _add_with_controls(
+        self, moves: np.ndarray, values: np.ndarray, controls: np.ndarray
+    ) -> np.ndarray:
+        return -self._by_galaxy(np.log(self._unweighted_ratios(moves, values, controls)))
+
+    def _changes(self, moves: np.ndarray) -> np.ndarray:
+        return self._add_with_controls(moves, *np.zeros((2, len(moves))))
+
+    def _unweighted_ratios(
+        self, moves: np.ndarray, values: np.ndarray, controls: np.ndarray
+    ) -> np.ndarray:
+        copies = self._certain.galaxies
+        ratios = np.empty((-(-len(moves) // LANES), copies, LANES), np.float32)
+        evaluate(self._contrasts, moves, values, controls, _NO_GRADIENTS, ratios, _NO_SUMS)
+        return ratios.transpose(1, 0, 2).reshape(copies, -1)[:, : len(moves)]
+
+    def _by_galaxy(self, logs: np.ndarray) -> np.ndarray:
+        """Each galaxy's mean over the labels that it may have."""
+        if (probabilities := self.design.label_probabilities) is None:
+            return logs
+        first = np.searchsorted(self._copied, np.arange(self.design.galaxies))
+        return np.add.reduceat((logs.T * probabilities[self._copied, self._certain.y]).T, first)

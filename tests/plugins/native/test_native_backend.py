@@ -13,9 +13,8 @@ from kinreg.numerics import find_mode
 from kinreg_multinomial import Multinomial
 from kinreg_native import Native, escalation
 from kinreg_native.hamiltonian import hamiltonian_samples
-from kinreg_native.importance import importance_sample
-from kinreg_native.proposal import Proposal
-from kinreg_native.surface import Surface
+from kinreg_native.importance import importance_samples
+from kinreg_native.target import Target
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -66,19 +65,19 @@ def test_two_class_multinomial_is_logistic(simulate):
 
 
 @given(seeds, st.integers(1, 1100), st.integers(0, 8), st.integers(1, 3))
-def test_kernels_match_the_plain_formula(simulate, seed, galaxies, predictors, rivals):
-    design, _ = simulate(galaxies, predictors, (-1.0,) * rivals, seed=seed)
-    surface = Surface(design)
-    points = np.random.default_rng(seed).normal(0, 0.5, (9, surface.dimensions))
+def test_kernels_match_the_plain_formula(simulate, seed, galaxies, predictors, others):
+    design, _ = simulate(galaxies, predictors, (-1.0,) * others, seed=seed)
+    target = Target(design)
+    points = np.random.default_rng(seed).normal(0, 0.5, (9, target.dimensions))
 
     def log_density(points):
-        draws = surface.coefficients(points)
+        draws = target.split(target.values(points))[0]
         log_prior = -0.5 * ((draws - design.prior_mean) / design.prior_scale) ** 2
         return design.log_likelihood(draws).sum(axis=0) + log_prior.sum(axis=(1, 2))
 
-    values, gradients = surface.differentiate(points)
+    values, gradients = target.differentiate(points)
     assert values == pytest.approx(log_density(points) - log_density(0 * points), abs=1e-3)
-    assert surface.log_density(points) == pytest.approx(values)
+    assert target.log_density(points) == pytest.approx(values)
     outward = (log_density(1.0001 * points) - log_density(0.9999 * points)) / 0.0002
     assert (gradients * points).sum(axis=1) == pytest.approx(outward, abs=1e-3)
 
@@ -90,11 +89,11 @@ def test_kernels_match_the_plain_formula(simulate, seed, galaxies, predictors, r
 )
 def test_agrees_with_chains(simulate, assert_summary, galaxies, predictors, intercepts):
     design, _ = simulate(galaxies, predictors, intercepts, spread=0.3)
-    surface = Surface(design)
-    start = importance_sample(surface, Proposal(surface), 256, 0, with_sums=False)
-    chains = hamiltonian_samples(surface, start, 0, 2**18, with_sums=False)
+    target = Target(design)
+    start = next(importance_samples(target, 256, 0, with_sums=False))
+    chains = hamiltonian_samples(target, start, 0, 2**18, with_sums=False)
     points = next(sample for sample in chains if sample.ess > 15_000).points
-    truth = surface.coefficients(points).reshape(len(points), -1)
+    truth = target.values(points)
     posterior = Native().fit(design, 1)
     assert posterior.diagnostics["method"] == "importance"
     ends = np.quantile(truth, [0.025, 0.975], axis=0)

@@ -1,0 +1,117 @@
+"""A Numba type that holds 32 floats in vector registers, with the arithmetic of one float.
+
+Numba vectorises only an innermost loop, and so writes every step of a longer calculation to
+memory. With lanes a kernel is written as if for one point, and runs on 32. LLVM maps them to
+whatever registers the processor has. These functions work only inside kernels.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numba
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+LANES = 32  # four AVX2 registers of float32, whose steps overlap
+
+
+class Lanes(types.Type):
+    """The type of what `load` and `spread` return."""
+
+    def __init__(self) -> None:
+        super().__init__(name="Lanes")
+
+
+_TYPE = Lanes()
+_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+register_model(Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+def _spread(context: Any, builder: Any, value: Any, kind: Any) -> Any:
+    """A number, in every lane."""
+    if kind == _TYPE:
+        return value
+    single = context.cast(builder, value, kind, numba.float32)
+    first = builder.insert_element(_VECTOR(ir.Undefined), single, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+
+
+def _define(operation: Callable[..., Any], instruction: str) -> None:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pairs = zip(values, signature.args, strict=True)
+        return getattr(builder, instruction)(*(_spread(context, builder, *pair) for pair in pairs))
+
+    type_callable(operation)(lambda _: lambda a, b: _TYPE if _TYPE in (a, b) else None)
+    for kinds in ((Lanes, Lanes), (Lanes, types.Number), (types.Number, Lanes)):
+        lower_builtin(operation, *kinds)(lower)
+
+
+for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
+    _define(getattr(operator, _name), _instruction)
+    _define(getattr(operator, f"i{_name}"), _instruction)
+
+
+def _address(context: Any, builder: Any, kinds: Any, values: Any) -> Any:
+    """Of the first element of `array[index]`, for the array and index that lead `values`."""
+    array = context.make_array(kinds[0])(context, builder, values[0])
+    row = context.cast(builder, values[1], kinds[1], types.intp)
+    return builder.gep(builder.bitcast(array.data, _VECTOR.as_pointer()), [row])
+
+
+def _holds_lanes(array: Any) -> bool:
+    return isinstance(array, types.Array) and (array.dtype, array.layout) == (numba.float32, "C")
+
+
+@intrinsic
+def spread(_: Any, number: Any) -> Any:
+    """`spread(number)` is that number in every lane."""
+    return _TYPE(number), lambda context, builder, _, v: _spread(context, builder, v[0], number)
+
+
+@intrinsic
+def load(_: Any, array: Any, row: Any) -> Any:
+    """`load(array, row)` is that row of a contiguous float32 array (rows, LANES), unchecked."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, signature.args, values), align=4)
+
+    return (_TYPE(array, row), lower) if _holds_lanes(array) else None
+
+
+@intrinsic
+def store(_: Any, array: Any, row: Any, lanes: Any) -> Any:
+    """`store(array, row, lanes)` is the reverse of `load`."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        builder.store(values[2], _address(context, builder, signature.args, values), align=4)
+
+    return (types.none(array, row, _TYPE), lower) if _holds_lanes(array) else None
+
+
+@intrinsic
+def all_between(_: Any, lanes: Any, low: Any, high: Any) -> Any:
+    """`all_between(lanes, low, high)` is false if any lane is outside, or NaN."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        x, a, b = (_spread(context, builder, *p) for p in zip(values, signature.args, strict=True))
+        inside = builder.and_(builder.fcmp_ordered(">", x, a), builder.fcmp_ordered("<", x, b))
+        mask = builder.bitcast(inside, ir.IntType(LANES))
+        return cgutils.is_null(builder, builder.not_(mask))
+
+    return types.boolean(_TYPE, low, high), lower
+
+
+@intrinsic
+def across(_: Any, lanes: Any) -> Any:
+    """`across(lanes)` is their sum."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = ir.FunctionType(ir.FloatType(), [ir.FloatType(), _VECTOR])
+        name = f"llvm.vector.reduce.fadd.v{LANES}f32"
+        function = cgutils.get_or_insert_function(builder.module, kind, name)
+        return builder.call(function, [ir.FloatType()(0), values[0]], fastmath=("reassoc", "nsz"))
+
+    return numba.float32(_TYPE), lower

@@ -1,0 +1,208 @@
+"""Kernels for the softmax likelihood, which take LANES points at a time.
+
+A row's likelihood at the mode, over its likelihood after a move, is
+
+    ratio = own + Σ exp(offset + contrast · move)
+
+Here `own` is the probability of its class at the mode. The sum runs over the other classes, each
+with its log probability there as the offset, and its linear predictor less the row's own as the
+contrast. Ratios stay near 1, so single precision is enough, and the likelihood comes from their
+running product, with no logarithm for each galaxy.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kinreg.numerics import helper, kernel, precise_exp, single_exp, single_log
+from kinreg.numerics.lanes import LANES, Lanes, all_between, load, spread, store
+from kinreg_native.sums import add_to_sums
+
+_ROWS = 48  # at a time, so that the steps between loops stay in the fastest cache
+
+
+class Contrasts(NamedTuple):
+    """A design's rows. Only a contrast's nonzero terms are kept, so a category costs little."""
+
+    factors: np.ndarray
+    positions: np.ndarray
+    """(rows × other classes, terms): each term's factor, and the coefficient that it multiplies."""
+    offsets: np.ndarray
+    own: np.ndarray
+    starts: np.ndarray
+    """Each galaxy's first row, and then the number of rows."""
+    shares: np.ndarray
+    """Each row's part of its galaxy's likelihood at the mode. Empty if galaxies have one row."""
+    weights: np.ndarray
+    """Of the galaxies. Empty if all are 1."""
+
+
+@kernel
+def fill(
+    contrasts: Contrasts,
+    x: np.ndarray,
+    labels: np.ndarray,
+    eta: np.ndarray,
+    normaliser: np.ndarray,
+    log_likelihood: np.ndarray,
+) -> None:
+    """Write the rows' part of `contrasts`, and their `log_likelihood` at the mode."""
+    factors, positions, offsets, own = contrasts[:4]
+    others = len(eta)
+    for i in range(len(labels)):
+        label = labels[i]
+        log_likelihood[i] = (eta[label - 1, i] if label else 0.0) - normaliser[i]
+        for other in range(others):
+            k, at, used = other + (other >= label), i * others + other, 0
+            offsets[at] = (eta[k - 1, i] if k else 0.0) - normaliser[i]
+            for j in range(len(x)):
+                if k and x[j, i]:
+                    factors[at, used], positions[at, used] = x[j, i], (k - 1) * len(x) + j
+                    used += 1
+                if label and x[j, i]:
+                    factors[at, used], positions[at, used] = -x[j, i], (label - 1) * len(x) + j
+                    used += 1
+    for i in range(len(labels)):
+        own[i] = precise_exp(log_likelihood[i])
+
+
+@kernel
+def evaluate(
+    contrasts: Contrasts,
+    moves: np.ndarray,
+    values: np.ndarray,
+    controls: np.ndarray,
+    gradients: np.ndarray,
+    ratios: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    """Add the log likelihood to `values`. Each of the others is done unless its array is empty.
+
+    The first few points' gradients are added to `gradients`. The galaxies' ratios are written to
+    `ratios` (runs of points, galaxies, LANES), or else added to `sums`. With either of those,
+    move · gradient is added to `controls`.
+    """
+    factors, positions, _, own, starts, _, weights = contrasts
+    points, dimensions = moves.shape
+    galaxies, others = len(starts) - 1, len(factors) // max(1, len(own))
+    step, most = max(1, _ROWS * galaxies // max(1, len(own))), 0
+    for first in range(0, galaxies, step):
+        most = max(most, starts[min(first + step, galaxies)] - starts[first])
+    shifts, terms = _lanes(most * others), _lanes(most * others)
+    by_row, by_galaxy = _lanes(most), _lanes(galaxies if len(sums) else step)
+    move, gradient, totals = _lanes(dimensions), _lanes(dimensions), _lanes(2)
+    with_controls = len(sums) + len(ratios) > 0
+
+    for start in range(0, points, LANES):
+        size = min(LANES, points - start)
+        for j in range(dimensions):
+            store(move, j, spread(0))
+            store(gradient, j, spread(0))
+            for s in range(size):
+                move[j, s] = moves[start + s, j]
+        out = ratios[start // LANES] if len(ratios) else by_galaxy
+        for first in range(0, galaxies, step):
+            stop, place = min(first + step, galaxies), first if with_controls else 0
+            begin, count = starts[first] * others, (starts[stop] - starts[first]) * others
+            _exponentiate(contrasts, begin, count, move, shifts, terms)
+            product = _normalise(contrasts, first, stop, others, terms, by_row, out, place)
+            total, control = spread(0), spread(0)
+            if not len(weights) and all_between(product, 1e-30, 1e30):
+                total = single_log(product)
+            else:
+                for i in range(stop - first):
+                    weight = weights[first + i] if len(weights) else np.float32(1)
+                    total += weight * single_log(load(out, place + i))
+            for n in range(count if with_controls else 0):
+                control += load(terms, n) * load(shifts, n)
+            for n in range(count if start < len(gradients) else 0):
+                probability = load(terms, n)
+                for term in range(factors.shape[1]):
+                    j = positions[begin + n, term]
+                    store(gradient, j, load(gradient, j) + factors[begin + n, term] * probability)
+            # In double precision, since there may be a million galaxies.
+            store(totals, 0, total)
+            store(totals, 1, control)
+            _subtract(values[start : start + size], totals[0])
+            _subtract(controls[start : start + size], totals[1])
+        for s in range(min(size, len(gradients) - start)):
+            for j in range(dimensions):
+                gradients[start + s, j] -= gradient[j, s]
+        if len(sums):
+            add_to_sums(out, values[start:], controls[start:], sums[start * len(sums) // points])
+
+
+@helper
+def _lanes(rows: int) -> np.ndarray:
+    return np.empty((rows, LANES), np.float32)
+
+
+@helper
+def _subtract(values: np.ndarray, amounts: np.ndarray) -> None:
+    for s in range(len(values)):
+        values[s] -= amounts[s]
+
+
+@helper
+def _exponentiate(
+    contrasts: Contrasts,
+    begin: int,
+    count: int,
+    move: np.ndarray,
+    shifts: np.ndarray,
+    terms: np.ndarray,
+) -> None:
+    """Write contrast · move, and the terms of the ratios. Short loops let their steps overlap."""
+    factors, positions, offsets = contrasts[:3]
+    for n in range(count):
+        shift, at = spread(0), np.uintp(begin + n)  # unsigned, so that it needs no check
+        for term in range(factors.shape[1]):
+            shift += factors[at, term] * load(move, positions[at, term])
+        store(shifts, n, shift)
+    for n in range(count):
+        store(terms, n, single_exp(load(shifts, n) + offsets[np.uintp(begin + n)]))
+
+
+@helper
+def _normalise(
+    contrasts: Contrasts,
+    first: int,
+    stop: int,
+    others: int,
+    terms: np.ndarray,
+    by_row: np.ndarray,
+    ratios: np.ndarray,
+    place: int,
+) -> Lanes:
+    """Write some galaxies' ratios from `place` on, and return their product.
+
+    Each term becomes its class's probability, times what its row counts for in the likelihood.
+    """
+    own, starts, shares, weights = contrasts[3:]
+    product, base = spread(1), starts[first]
+    if others == 1 and len(shares) + len(weights) == 0:  # the commonest case, with no inner loop
+        for i in range(stop - first):
+            ratio = load(terms, i) + own[np.uintp(base + i)]
+            store(terms, i, load(terms, i) / ratio)
+            store(ratios, place + i, ratio)
+            product *= ratio
+        return product
+    for galaxy in range(first, stop):
+        rows, likelihood = range(starts[galaxy] - base, starts[galaxy + 1] - base), spread(0)
+        for r in rows:
+            ratio = spread(own[base + r])
+            for n in range(r * others, (r + 1) * others):
+                ratio += load(terms, n)
+            inverse = 1 / ratio
+            store(by_row, r, inverse)
+            likelihood += shares[base + r] * inverse if len(shares) else inverse
+        ratio = 1 / likelihood
+        store(ratios, place + galaxy - first, ratio)
+        product *= ratio
+        for r in rows:
+            count = shares[base + r] if len(shares) else np.float32(1)
+            count *= weights[galaxy] if len(weights) else np.float32(1)
+            factor = count * (load(by_row, r) * ratio) * load(by_row, r)
+            for n in range(r * others, (r + 1) * others):
+                store(terms, n, load(terms, n) * factor)
+    return product

@@ -1,0 +1,123 @@
+"""Any family's likelihood at many points, by the family's own code."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from kinreg import Design
+from kinreg.numerics import Mode, constrain, differentiate, with_certain_labels
+from kinreg.numerics.lanes import LANES
+from kinreg_native.sums import add_to_sums
+
+_CELLS = 2**17  # rows × points held at a time
+_LARGEST_LOG_RATIO = 40.0  # so that a square fits in single precision
+_STRETCH = 1e-6  # the step of a difference along a point's own direction
+_IMPOSSIBLE = -1e100  # the log likelihood where a family's arithmetic overflows
+
+
+class Likelihood:
+    """A design's weighted log likelihood, measured from its value at the mode.
+
+    A *move* is a point's departure from the mode: in the flattened coefficients, and then in the
+    free values of the family's parameters.
+
+    Leaving out a galaxy of weight w takes its ratio to the power w, and its density then needs
+    the power w - 1 as well. So a weighted design has two ratios for each galaxy, in two halves.
+    """
+
+    cost_per_row = 100
+    """The rough work of one row at one point, in multiplications."""
+
+    def __init__(self, design: Design, mode: Mode) -> None:
+        self.design, self._mode = design, mode
+        self._certain, self._copied = with_certain_labels(design)
+        self.size = design.galaxies * (1 if design.weights is None else 2)
+        """The number of ratios."""
+        self.at_mode = self._prepare()
+        """Each galaxy's log likelihood there."""
+
+    def add(
+        self, moves: np.ndarray, values: np.ndarray, controls: np.ndarray, sums: np.ndarray
+    ) -> None:
+        """Add the log likelihood to `values` and, if `sums` has any batches, do the rest.
+
+        The rest is to add move · gradient to `controls`, and then, with `values` as log weights,
+        to add equal runs of the points to the batches.
+        """
+        if not len(sums):
+            values += self._totals(moves)
+            return
+        for start in range(0, len(moves), LANES):
+            run = slice(start, start + LANES)
+            changes = self._add_with_controls(moves[run], values[run], controls[run])
+            batch = sums[start * len(sums) // len(moves)]
+            add_to_sums(self._powers(changes), values[run], controls[run], batch)
+
+    def add_with_gradients(
+        self, moves: np.ndarray, values: np.ndarray, gradients: np.ndarray
+    ) -> None:
+        """Add the log likelihood to `values`, and its gradient at the first few to `gradients`."""
+        self.add(moves, values, values, gradients[:0])
+        design, predictors = self._certain, self.design.shape[0]
+        weights = np.ones(design.galaxies) if design.weights is None else design.weights
+        for run in self._runs(len(gradients), evaluations=5):
+            coefficients, free = self._split(moves[run])
+            found = differentiate(design, design.eta(coefficients, {}), free)
+            first = found.first * (found.shares * design.each_row(weights)[:, None])
+            by_value = [*(design.x.T @ first[:predictors]), first[predictors:].sum(axis=1)]
+            gradients[run] += np.concatenate(by_value).T
+
+    def ratios(self, moves: np.ndarray) -> np.ndarray:
+        """The whole table (ratios, points), which suits only a few galaxies."""
+        return self._powers(self._changes(moves))
+
+    def _prepare(self) -> np.ndarray:
+        return self._evaluate(np.zeros((1, len(self._mode.curvature))))[:, 0]
+
+    def _totals(self, moves: np.ndarray) -> np.ndarray:
+        parts = [self._total(self._evaluate(moves[run])) for run in self._runs(len(moves))]
+        return np.concatenate(parts) - self._total(self.at_mode)
+
+    def _add_with_controls(
+        self, moves: np.ndarray, values: np.ndarray, controls: np.ndarray
+    ) -> np.ndarray:
+        """Add to `values` and `controls`, and return what `_changes` would."""
+        changes = self._changes(moves)
+        totals = self._total(changes)
+        values += totals
+        slopes = (self._totals(moves * (1 + _STRETCH)) - totals) / _STRETCH
+        controls += slopes.clip(-1 / _STRETCH, 1 / _STRETCH)
+        return changes
+
+    def _changes(self, moves: np.ndarray) -> np.ndarray:
+        """Each galaxy's log likelihood (galaxies, points), less its value at the mode."""
+        changes = np.empty((self.design.galaxies, len(moves)))
+        for run in self._runs(len(moves)):
+            np.subtract(self._evaluate(moves[run]), self.at_mode[:, None], out=changes[:, run])
+        return changes
+
+    def _powers(self, changes: np.ndarray) -> np.ndarray:
+        """The ratios (ratios, points) for these changes in log likelihood."""
+        if (weights := self.design.weights) is not None:
+            scaled = weights[:, None] * changes
+            changes = np.concatenate([scaled, scaled - changes])
+        logs = changes.clip(-_LARGEST_LOG_RATIO, _LARGEST_LOG_RATIO).astype(np.float32, order="C")
+        return np.exp(np.negative(logs, out=logs), out=logs)
+
+    def _evaluate(self, moves: np.ndarray) -> np.ndarray:
+        coefficients, free = self._split(moves)
+        with np.errstate(all="ignore"):
+            values = self.design.log_likelihood(coefficients, constrain(self.design, free))
+        return values if values.min(initial=0) > _IMPOSSIBLE else np.fmax(values, _IMPOSSIBLE)
+
+    def _total(self, by_galaxy: np.ndarray) -> np.ndarray:
+        weights = self.design.weights
+        return (np.ones(len(by_galaxy)) if weights is None else weights) @ by_galaxy
+
+    def _split(self, moves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        at, size = self._mode.coefficients, self._mode.coefficients.size
+        return at + moves[:, :size].reshape(-1, *at.shape), self._mode.free + moves[:, size:]
+
+    def _runs(self, points: int, evaluations: int = 1) -> Iterator[slice]:
+        step = max(1, _CELLS // max(1, evaluations * len(self._certain.x)))
+        return (slice(start, min(start + step, points)) for start in range(0, points, step))

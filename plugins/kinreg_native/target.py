@@ -1,0 +1,143 @@
+"""The log posterior around its mode, ready to be evaluated at many points.
+
+Points are whitened: the origin is the mode, and the curvature there is the identity. So nothing
+that follows can depend on a column's units.
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import lapack
+
+from kinreg import Design, KinregError, map_threads
+from kinreg.numerics import constrain, find_mode, kernel, priors
+from kinreg.numerics.lanes import LANES
+from kinreg_native.likelihood import Likelihood
+from kinreg_native.softmax import SoftmaxLikelihood
+from kinreg_native.sums import BATCHES, new_sums
+
+NO_SUMS = new_sums(0, 0)
+_WORTH_THREADS = 3e7  # multiplications
+# Variance inflation factors: a coefficient's variance, over what it would be were the others known.
+_MOST_IN_SINGLE_PRECISION = 1e8
+_MOST_INFLATION = 1e13
+
+
+class Target:
+    """One design's log posterior, measured from its value at the mode."""
+
+    def __init__(self, design: Design) -> None:
+        self.design, self._mode = design, find_mode(design)
+        curvature = self._mode.curvature
+        self.dimensions = len(curvature)
+        root, failed = lapack.dpotrf(curvature, lower=True)
+        self._axes = lapack.dtrtri(root, lower=True)[0].T
+        inflation = (np.square(self._axes).sum(axis=1) * curvature.diagonal()).max()
+        if failed or not inflation < _MOST_INFLATION:
+            raise KinregError(
+                f"Some of the columns {', '.join(design.columns)} repeat each other, and their "
+                "priors are too wide to tell them apart. Drop one, or give a smaller prior_scale."
+            )
+        fast = design.family.is_softmax and inflation < _MOST_IN_SINGLE_PRECISION
+        self.likelihood = (SoftmaxLikelihood if fast else Likelihood)(design, self._mode)
+        self._centre = np.concatenate([self._mode.coefficients.ravel(), self._mode.free])
+        means, self._precisions = priors(design)
+        self._offsets = self._centre - means
+
+    @cached_property
+    def widest(self) -> float:
+        """The largest standard deviation of any row's linear predictor, near the mode."""
+        at = self._mode.coefficients
+        by_predictor = self._axes[: at.size].reshape(*at.shape, -1)
+        slopes = (axes.T.dot(self.design.x.T) for axes in by_predictor)
+        return max(np.einsum("ji,ji->i", a, a).max(initial=0) for a in slopes) ** 0.5
+
+    @property
+    def log_scale(self) -> float:
+        """Add this to the log of an integral over points, to compare it between sets of rows."""
+        weights = 1.0 if self.design.weights is None else self.design.weights
+        log_prior = -0.5 * self._precisions @ self._offsets**2
+        volume = np.log(self._axes.diagonal()).sum()
+        return float((weights * self.likelihood.at_mode).sum() + log_prior + volume)
+
+    def values(self, points: np.ndarray) -> np.ndarray:
+        """The flattened coefficients, and then the free values of the family's parameters."""
+        return self._centre + points @ self._axes.T
+
+    def split(self, values: np.ndarray) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        """`values` as coefficients (..., linear predictors, columns) and parameters."""
+        at = self._mode.coefficients
+        coefficients = values[..., : at.size].reshape(*values.shape[:-1], *at.shape)
+        return coefficients, constrain(self.design, values[..., at.size :])
+
+    def log_density(self, points: np.ndarray) -> np.ndarray:
+        return self.weigh(points, np.zeros(len(points)), NO_SUMS)[0]
+
+    def weigh(
+        self, points: np.ndarray, log_proposal: np.ndarray, sums: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Log importance weights and controls. Equal runs of points go to the batches of `sums`.
+
+        A control is point · gradient + dimensions, whose posterior mean is exactly zero by Stein's
+        identity. It is computed only with `sums`.
+        """
+        log_weights = -log_proposal
+        moves, controls = self._add_prior(points, log_weights)
+
+        def work(run: slice, batches: slice) -> None:
+            self.likelihood.add(moves[run], log_weights[run], controls[run], sums[batches])
+
+        self._share_out(work, len(points), len(sums) or BATCHES)
+        return log_weights, controls
+
+    def differentiate(
+        self, points: np.ndarray, count: int | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The log density, and its gradient at the first `count` points, or at all."""
+        values = np.zeros(len(points))
+        moves, _ = self._add_prior(points, values)
+        gradients = (moves[:count] + self._offsets) * -self._precisions
+
+        def work(run: slice, _: slice) -> None:
+            self.likelihood.add_with_gradients(moves[run], values[run], gradients[run])
+
+        self._share_out(work, len(points), BATCHES)
+        return values, gradients.dot(self._axes)
+
+    def ratios(self, galaxies: np.ndarray, points: np.ndarray) -> np.ndarray:
+        """A few galaxies' ratios (1 or 2, galaxies, points): see `Likelihood`."""
+        few = type(self.likelihood)(self.design.take(galaxies), self._mode)
+        return few.ratios(points.dot(self._axes.T)).reshape(-1, len(galaxies), len(points))
+
+    def _add_prior(self, points: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        moves, controls = points.dot(self._axes.T), np.empty(len(points))
+        _add_normal(moves, self._offsets, self._precisions, values, controls)
+        return moves, controls
+
+    def _share_out(self, work: Callable[[slice, slice], None], size: int, parts: int) -> None:
+        """Call `work` on runs of points and their batches, the same on any number of threads."""
+        if self.likelihood.cost_per_row * len(self.design.x) * size < _WORTH_THREADS:
+            work(slice(None), slice(None))
+        else:
+            edges = [-(-part * size // (parts * LANES)) * LANES for part in range(parts + 1)]
+            used = [part for part in range(parts) if edges[part] < min(size, edges[part + 1])]
+            map_threads(lambda b: work(slice(*edges[b : b + 2]), slice(b, b + 1)), used)
+
+
+@kernel
+def _add_normal(
+    moves: np.ndarray,
+    offsets: np.ndarray,
+    precisions: np.ndarray,
+    values: np.ndarray,
+    controls: np.ndarray,
+) -> None:
+    """Add the change in the log prior to `values`, and start `controls` with its part of them."""
+    for s in range(len(moves)):
+        controls[s] = len(offsets)
+    for j in range(len(offsets)):
+        for s in range(len(moves)):
+            pull = precisions[j] * moves[s, j]
+            values[s] -= pull * (offsets[j] + 0.5 * moves[s, j])
+            controls[s] -= pull * (offsets[j] + moves[s, j])

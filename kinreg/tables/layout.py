@@ -138,6 +138,7 @@ def _header(rows: list[Row], width: int, numeric: list[int]) -> Row | None:
                 break
     # A row of data with a typo still has numbers in it, and names hardly ever do.
     candidates = [row for row in candidates if not count_numbers(row.cells)] or candidates[:1]
+    candidates.sort(key=lambda row: name_likeness(row.text) < 0)  # Titles lose ties.
     header = max(candidates, key=lambda r: (len(r.cells) == width, len(r.filled)), default=None)
     if header is None or 2 * len(header.filled) < len(numeric) * (len(header.cells) >= width):
         return None

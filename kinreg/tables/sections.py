@@ -55,13 +55,11 @@ def _starts_another(found: list[Row], current: list[Row], lines: list[str]) -> b
 
 def _names_for(first: str, lines: list[str]) -> list[Row]:
     """Those of `lines` that have a different name for each cell of the row `first`."""
-    for mark in "\t;|, ":
-        width = sum(len(row.cells) for row in split([first], mark))
-        rows = [row for line in lines if width > 1 for row in split([line], mark)]
-        rows = [row for row in rows if len(row.cells) == width < 2 * len(set(row.filled))]
-        if named := [row for row in rows if holds_names(row)]:
-            return named
-    return []
+    bare = re.sub('"[^"]*"', "quoted", first.strip())
+    mark = next((mark for mark in "\t;|," if mark in bare), " ")
+    width = sum(len(row.cells) for row in split([first], mark))
+    rows = [row for line in lines for row in split([line], mark) if holds_names(row)]
+    return [row for row in rows if 1 < len(row.cells) == width < 2 * len(set(row.filled))]
 
 
 def _headings(stream: IO[str]) -> Iterator[tuple[int, list[str], str, int]]:

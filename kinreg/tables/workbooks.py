@@ -15,15 +15,17 @@ _EXACT_BELOW = 1e15  # A spreadsheet keeps 15 digits.
 
 
 def read_workbook(stream: IO[bytes], request: Request) -> Iterator[Piece]:
-    """The chosen sheet, or the only one that is not empty."""
+    """The chosen sheet, or the only one that has more than a column of remarks."""
     book = CalamineWorkbook.from_filelike(io.BytesIO(stream.read()))
     names = dict(enumerate(book.sheet_names))
     if request.choice is None:
-        names = {i: name for i, name in names.items() if book.get_sheet_by_index(i).height}
+        sheets = {i: book.get_sheet_by_index(i) for i in names}
+        tables = [i for i, sheet in sheets.items() if min(sheet.height, sheet.width) > 1]
+        names = {i: names[i] for i in tables or [i for i in names if sheets[i].height]}
     number = choose(names, request.choice, request.source)
     rows = book.get_sheet_by_index(number).to_python(skip_empty_area=False)
-    sheet = replace(request, source=f"{request.source} (sheet {names[number]})", choice=None)
-    return read_rows((map(_as_shown, row) for row in rows), sheet)
+    chosen = replace(request, source=f"{request.source} (sheet {names[number]})", choice=None)
+    return read_rows((map(_as_shown, row) for row in rows), chosen)
 
 
 def _as_shown(cell: object) -> object:

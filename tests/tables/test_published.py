@@ -120,9 +120,9 @@ def test_a_workbook_with_a_title_units_and_a_long_number(tmp_path, need):
         ["007", None, 1e18],
     ]
     with pd.ExcelWriter(path := tmp_path / "t.xlsx") as book:
-        pd.DataFrame().to_excel(book, sheet_name="Empty")
+        pd.DataFrame({"Read me": ["Remarks"]}).to_excel(book, sheet_name="Notes", index=False)
         pd.DataFrame(rows).to_excel(book, sheet_name="A", header=False, index=False)
-        pd.DataFrame({"x": [1]}).to_excel(book, sheet_name="B", index=False)
+        pd.DataFrame({"x": [1], "y": 2}).to_excel(book, sheet_name="B", index=False)
     with pytest.raises(KinregError, match=r"sheet\) to one of: 1 \(A\), 2 \(B\)"):
         read_table(path)
     table = read_table(path, sheet="a")
@@ -132,7 +132,7 @@ def test_a_workbook_with_a_title_units_and_a_long_number(tmp_path, need):
         "n": [3, 1e18],
     }
     assert table["n"].dtype == float  # and so is refused as an identifier
-    assert read_table(path, sheet=2).to_dict("list") == {"x": [1]}
+    assert read_table(path, sheet=2).to_dict("list") == {"x": [1], "y": [2]}
 
 
 def test_hdf5_as_astropy_and_as_simulations_write_it(tmp_path):

@@ -52,6 +52,7 @@ SAME = {
     "commented csv header": "# made in 2024\n#" + CLEAN,
     "remarks as wide as the header": "# Cluster members only\n# id mass eps\n" + SPACED,
     "stray tab": "id mass\teps\nA1 10.5\t0.25\nB2 11.125 --\nC3 9.75 0.5\n",
+    "title as wide as the header": "My thesis galaxies\nid mass eps\n" + SPACED,
     "code fence": f"```csv\n{CLEAN}```\n",
     "details of the export": "Source,SAMI\nRows,3\n\n" + CLEAN,
     "concatenated with units": "id,mass,eps\n,Msun,\n".join(["", ROWS[:13], ROWS[13:]]),

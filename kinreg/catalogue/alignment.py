@@ -4,12 +4,17 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
-from kinreg.catalogue.conventions import Conventions, LabelDefinition
-from kinreg.catalogue.conversion import FLAG_SOURCES, convert, derive_flags, has
+from kinreg.catalogue import marks
+from kinreg.catalogue.conventions import BEARING, Conventions
+from kinreg.catalogue.conversion import convert
+from kinreg.catalogue.derivation import derive_flags, lineage, refresh, source_columns
+from kinreg.catalogue.expressions import columns_in, evaluate
+from kinreg.catalogue.mapping import blanked
 from kinreg.catalogue.sample import Sample, as_sample
 from kinreg.catalogue.standard import STANDARD
+from kinreg.catalogue.values import has
 from kinreg.errors import KinregError, suggest
-from kinreg.tables.columns import origin
+from kinreg.tables import find_column, origin
 
 _ACCEPTABLE = ("sfr_kind", "label")
 
@@ -17,40 +22,113 @@ _ACCEPTABLE = ("sfr_kind", "label")
 def align(
     data: Any, conventions: Conventions, *, needed: Sequence[str], accept: Collection[str] = ()
 ) -> Sample:
-    """`data`, with every row and its index, as a model trained under `conventions` needs it.
+    """A table, with every row and its index, as a model needs it.
 
-    The notes gain what was converted and assumed. A declared kind of star-formation rate that is
-    not the model's is refused, unless `accept` holds "sfr_kind".
+    It is converted, and then the model's flags and derived columns are worked out from it.
+
+    Parameters
+    ----------
+    data : Sample, table or path
+    conventions : Conventions
+        Those that the model was trained under.
+    needed : sequence of str
+        The columns that the model reads. One that the table cannot give is an error.
+    accept : collection of str
+        With "sfr_kind", a kind of star-formation rate that is not the model's is no error.
+
+    Returns
+    -------
+    Sample
+        Its notes gain what was converted and assumed.
+
+    Examples
+    --------
+    >>> model = Conventions(derived={"log_ssfr": "log_sfr - log_mass"})
+    >>> galaxy = {"log_sfr": [-1.0], "log_mass": [10.0]}
+    >>> align(galaxy, model, needed=["log_ssfr"]).table["log_ssfr"].tolist()
+    [-11.0]
     """
-    sample = convert(as_sample(data), conventions)
-    sample = replace(sample, table=derive_flags(sample.table, conventions, needed=needed))
-    for name in needed:
+    behind = list(dict.fromkeys(n for name in needed for n in lineage(conventions, name)))
+    sample = convert(_read_as_in_training(as_sample(data), conventions, behind), conventions)
+    own = sample.conventions
+    derived = {name: text for name, text in conventions.derived.items() if name in behind}
+    # A flag that was the user's own in training is theirs here too, if the table brings one.
+    flags = [flag for flag in conventions.own_flags if has(sample.table, flag)]
+    sample = sample.stating(derived=own.derived | derived, own_flags=(*own.own_flags, *flags))
+    sample = refresh(sample, needed)
+    sample = replace(sample, table=derive_flags(sample.table, conventions))
+    for name in dict.fromkeys([*needed, *source_columns(sample.conventions, needed, sample.table)]):
         _require(sample, name, conventions)
-    notes = _assumptions(sample, needed)
-    if {"log_sfr", "quenched"} & set(needed):
-        notes += _check_sfr(sample.conventions, conventions, _accepted(accept))
+    notes = _assumptions(sample, behind)
+    notes += [
+        f"Assumed that the table's {name} is {text}, in the model's conventions."
+        for name, text in derived.items()
+        if name not in STANDARD and not has(sample.table, *columns_in(text))
+    ]
+    if set(BEARING["sfr_kind"]) & set(behind):
+        records = marks.read_marks(sample.table)[1]
+        for kind in marks.declared_values(records, "sfr_kind") or [None]:
+            notes += _check_sfr(kind, conventions.sfr_kind, _accepted(accept))
     return sample.noting(*(note for note in notes if note not in sample.notes))
 
 
 def check_labels(
-    target: Conventions, trained: Conventions, accept: Collection[str] = ()
+    target: Conventions | Sample, trained: Conventions, accept: Collection[str] = ()
 ) -> tuple[str, ...]:
-    """Notes on comparing a model's classes with a target's.
+    """Notes on comparing a model's classes with a target's. Other definitions are refused.
 
-    Different definitions are refused, unless `accept` holds "label".
+    Parameters
+    ----------
+    target : Sample or Conventions
+        A pooled Sample may hold several definitions, and each is checked.
+    trained : Conventions
+        The model's.
+    accept : collection of str
+        With "label", another definition is no error.
+
+    Returns
+    -------
+    tuple of str
+
+    Examples
+    --------
+    >>> check_labels(Conventions(), Conventions())
+    ('Assumed that the labels are defined as those that the model was trained on.',)
     """
+    if isinstance(target, Sample):
+        labels = marks.declared_values(marks.read_marks(target.table)[1], "label") or [None]
+        return sum((check_labels(Conventions(label=one), trained, accept) for one in labels), ())
     if target.label is None or trained.label is None:
         return ("Assumed that the labels are defined as those that the model was trained on.",)
-    theirs, ours = _describe(target.label), _describe(trained.label)
-    if theirs == ours:
+    if str(target.label) == str(trained.label):
         return ()
-    mismatch = f"the labels follow {theirs}, but the model was trained on {ours}"
+    mismatch = f"the labels follow {target.label}, but the model was trained on {trained.label}"
     if "label" in _accepted(accept):
         return (f"Accepted that {mismatch}.",)
     raise KinregError(
         f"{mismatch}. Refit the model on labels of the same definition, or compare them anyway "
         'with accept = ["label"].'
     )
+
+
+def _read_as_in_training(sample: Sample, trained: Conventions, behind: Sequence[str]) -> Sample:
+    """With the training table's placeholders blanked, and the measurements that it derived."""
+    sample = sample.stating(real=tuple(dict.fromkeys(sample.conventions.real + trained.real)))
+    table, notes = sample.to_frame(), []
+    for name, missing in trained.missing.items():
+        label = find_column(table, name, required=False)
+        if label is not None and label not in sample.conventions.missing:
+            column = blanked(table[label], missing)
+            if count := column.isna().sum() - table[label].isna().sum():
+                notes.append(
+                    f"Blanked {count:,} of {label}'s values, which meant none in training."
+                )
+                table[label] = column
+    for name, text in trained.derived.items():
+        absent = name in STANDARD and name in behind and not has(table, name)
+        if absent and has(table, *columns_in(text)):
+            table[name] = evaluate(text, table)
+    return replace(sample, table=table).noting(*notes)
 
 
 def _accepted(accept: Collection[str]) -> Collection[str]:
@@ -61,18 +139,11 @@ def _accepted(accept: Collection[str]) -> Collection[str]:
     return names
 
 
-def _describe(label: LabelDefinition) -> str:
-    settings = label.model_dump(mode="json")["options"]
-    options = ", ".join(f"{key} = {value}" for key, value in sorted(settings.items()))
-    corrections = " and ".join(sorted(set(label.corrections), reverse=True)) or "no"
-    return f"{label.boundary}{f' ({options})' if options else ''} with {corrections} corrections"
-
-
 def _require(sample: Sample, name: str, wanted: Conventions) -> None:
     table, own = sample.table, sample.conventions
     if not has(table, name):
-        # A flag is derived, so what is wanting is its source.
-        absent = next((s for s in FLAG_SOURCES.get(name, ()) if not has(table, s)), name)
+        # Of a flag or a derived column, what is wanting is a source.
+        absent = next((s for s in source_columns(own, [name]) if not has(table, s)), name)
         meaning = f" ({STANDARD[absent].description})" if absent in STANDARD else ""
         purpose = "" if absent == name else f" to derive {name!r}"
         raise KinregError(
@@ -93,35 +164,34 @@ def _require(sample: Sample, name: str, wanted: Conventions) -> None:
 
 
 def _assumptions(sample: Sample, needed: Sequence[str]) -> list[str]:
-    own, masses = sample.conventions, {"log_mass", "log_sfr"}
-    bearing = {
-        "h": (f"h = {own.h:g}", {*masses, "log_re", "log_sigma5"}),
-        "imf": (f"a {own.imf.title()} IMF", masses),
-        "size": (f"{own.size} radii", {"log_re"}),
-        "quenched_log_ssfr": (f"quenched below log sSFR {own.quenched_log_ssfr:g}", {"quenched"}),
+    own = sample.conventions
+    phrases = {
+        "h": f"h = {own.h:g}",
+        "imf": f"a {own.imf.title()} IMF",
+        "size": f"{own.size} radii",
+        "quenched_log_ssfr": f"quenched below log sSFR {own.quenched_log_ssfr:g}",
     }
     assumed = [
         phrase
-        for name, (phrase, columns) in bearing.items()
-        if name in sample.undeclared and columns & set(needed)
+        for name, phrase in phrases.items()
+        if name in sample.undeclared and set(BEARING[name]) & set(needed)
     ]
     note = f"Assumed the model's conventions where the table declares none: {', '.join(assumed)}."
     return [note] if assumed else []
 
 
-def _check_sfr(own: Conventions, trained: Conventions, accept: Collection[str]) -> list[str]:
-    if own.sfr_kind is None or trained.sfr_kind is None:
-        kind = f" ({trained.sfr_kind})" if trained.sfr_kind else ""
+def _check_sfr(own: str | None, trained: str | None, accept: Collection[str]) -> list[str]:
+    if own is None or trained is None:
+        kind = f" ({trained})" if trained else ""
         return [f"Assumed that the star-formation rates are of the model's kind{kind}."]
-    if own.sfr_kind == trained.sfr_kind:
+    if own == trained:
         return []
     mismatch = (
-        f"the star-formation rates are of kind {own.sfr_kind!r}, but the model was trained on "
-        f"{trained.sfr_kind!r}"
+        f"the star-formation rates are of kind {own!r}, but the model was trained on {trained!r}"
     )
     if "sfr_kind" in accept:
         return [f"Accepted that {mismatch}."]
     raise KinregError(
-        f"{mismatch}, and one kind cannot be converted into another. Refit the model on the same "
-        'kind, or go ahead with accept = ["sfr_kind"].'
+        f"{mismatch}. Refit the model on the same kind, convert them by shared galaxies with "
+        'kinreg.cross_calibrate, or go ahead with accept = ["sfr_kind"].'
     )

@@ -1,79 +1,116 @@
-"""From one set of conventions to another, and the flags that follow from other columns."""
+"""From one set of conventions to another, and onto another catalogue's zero points."""
 
 import math
-from collections.abc import Collection, Mapping
-from contextlib import nullcontext, suppress
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from kinreg.catalogue.conventions import Conventions, Size
+from kinreg.catalogue.conventions import Conventions, SfrKind, Size, ZeroPoint
 from kinreg.catalogue.cosmology import kpc_per_arcsec
-from kinreg.catalogue.sample import Sample
-from kinreg.catalogue.values import measurements
+from kinreg.catalogue.derivation import FLAG_SOURCES, direct_sources, follow
+from kinreg.catalogue.galaxies import S
+from kinreg.catalogue.standard import STANDARD
+from kinreg.catalogue.values import has, measurements, values_and_sides
 from kinreg.errors import KinregError
 from kinreg.tables import find_column
 
-ROUND_BELOW = 0.4
-FLAG_SOURCES = {"round": ("ellipticity",), "quenched": ("log_sfr", "log_mass")}
 # Relative to Salpeter (Madau & Dickinson 2014).
 _IMF_FACTORS = {
     "log_mass": {"salpeter": 1.0, "kroupa": 0.66, "chabrier": 0.61},
     "log_sfr": {"salpeter": 1.0, "kroupa": 0.67, "chabrier": 0.63},
 }
 _DISTANCE_POWERS = {"log_mass": 2, "log_sfr": 2, "log_re": 1, "log_sigma5": -2}
+DECLARABLE = ("h", "imf", "size")
 
 
-def has(table: pd.DataFrame, *names: str) -> bool:
-    return all(find_column(table, name, required=False) is not None for name in names)
+def convert(sample: S, to: Conventions) -> S:
+    """A sample in another cosmology, IMF, kind of size and quenching threshold.
 
+    A convention that the sample leaves undeclared is taken to be the wanted one already. Limits,
+    flags and derived columns follow. The kind of star-formation rate, the corrections to λ and the
+    label cannot be converted, and stay.
 
-def derive_flags(
-    table: pd.DataFrame,
-    conventions: Conventions,
-    flags: Collection[str] = tuple(FLAG_SOURCES),
-    *,
-    needed: Collection[str] = (),
-) -> pd.DataFrame:
-    """`table` with `round` and `quenched` (0, 1 or NaN), where absent and their sources are not.
+    Parameters
+    ----------
+    sample : Sample
+    to : Conventions
 
-    Junk in a flag's source is an error only if that flag is `needed`.
+    Returns
+    -------
+    Sample
+        With a note on each conversion.
+
+    Examples
+    --------
+    >>> import kinreg
+    >>> sample = kinreg.Sample(pd.DataFrame({"log_mass": [10.0]}))
+    >>> convert(sample, Conventions(h=1)).table["log_mass"].round(2).tolist()
+    [9.69]
     """
-    table = table.copy(deep=False)
-    for flag, sources in FLAG_SOURCES.items():
-        if flag in flags and not has(table, flag) and has(table, *sources):
-            with nullcontext() if flag in needed else suppress(KinregError):
-                table[flag] = _flag(table, flag, conventions)
-    return table
+    before = sample.conventions
+    sample = _requench(_resize(_change_imf(_rescale(sample, to), to), to.size), to)
+    declared = [name for name in DECLARABLE if name not in sample.undeclared]
+    changed = [n for n in declared if getattr(before, n) != getattr(sample.conventions, n)]
+    if changed or (declared and sample.converted_from is None):
+        catalogued = {name: getattr(before, name) for name in changed}
+        sample = sample.stating(converted_from=catalogued | (sample.converted_from or {}))
+    return sample
 
 
-def convert(sample: Sample, to: Conventions) -> Sample:
-    """The sample in the cosmology, IMF, kind of size and quenching threshold of `to`.
+def shift_zero_points(
+    sample: S, points: Mapping[str, ZeroPoint], sfr_kind: SfrKind | None = None
+) -> S:
+    """A sample on another catalogue's scale, by offsets that shared galaxies measured.
 
-    A convention that the sample leaves undeclared is taken to be that of `to` already. The kind
-    of star-formation rate, the corrections to λ and the label cannot be converted, and stay.
+    Each is recorded in `conventions.zero_points`, and replaces any that is there: it is never
+    added to it. Limits, flags and derived columns follow.
+
+    Parameters
+    ----------
+    sample : Sample
+    points : mapping of str to ZeroPoint
+        The offset to subtract from each column as it was catalogued.
+    sfr_kind : str, optional
+        The kind that `log_sfr` becomes, if that is among the columns.
+
+    Returns
+    -------
+    Sample
+
+    Examples
+    --------
+    >>> import kinreg
+    >>> sample = kinreg.Sample(pd.DataFrame({"log_mass": [10.0]}))
+    >>> points = {"log_mass": ZeroPoint(offset=-0.2, error=0.01)}
+    >>> shift_zero_points(sample, points).table["log_mass"].tolist()
+    [10.2]
     """
-    return _requench(_resize(_change_imf(_rescale(sample, to), to), to.size), sample, to)
+    for name, point in points.items():
+        name = name.lower() if name.lower() in STANDARD else str(find_column(sample.table, name))
+        find_column(sample.table, name)
+        if sources := direct_sources(sample.conventions, name):
+            raise KinregError(f"{name} follows from {' and '.join(sources)}. Calibrate those.")
+        recorded = sample.conventions.zero_points
+        if recorded.get(name) != point:
+            shift = (recorded[name].offset if name in recorded else 0) - point.offset
+            scale = point.reference or "the reference"
+            change = f"to the scale of {scale}, by {shift:+.3f} ± {point.error:.3f}"
+            sample = _shift(sample, {name: shift}, change)
+            sample = sample.stating(zero_points=recorded | {name: point})
+        if name == "log_sfr" and sfr_kind:
+            sample = sample.stating(sfr_kind=sfr_kind)
+    return sample
 
 
 def size_shift(table: pd.DataFrame, to: Size) -> np.ndarray:
     """What to add to `log_re` of the other kind: the circularised radius is a √(1 - ε)."""
-    return (0.5 if to == "circularised" else -0.5) * np.log10(
-        1 - measurements(table, "ellipticity")
-    )
+    half = 0.5 if to == "circularised" else -0.5
+    return half * np.log10(1 - measurements(table, "ellipticity"))
 
 
-def _flag(table: pd.DataFrame, flag: str, conventions: Conventions) -> np.ndarray:
-    if flag == "round":
-        value, limit = measurements(table, "ellipticity"), ROUND_BELOW
-    else:
-        value = measurements(table, "log_sfr") - measurements(table, "log_mass")
-        limit = conventions.quenched_log_ssfr
-    return np.where(np.isnan(value), np.nan, value < limit)
-
-
-def _rescale(sample: Sample, to: Conventions) -> Sample:
+def _rescale(sample: S, to: Conventions) -> S:
     own, table = sample.conventions, sample.table
     stated = {"h", "omega_m"} - set(sample.undeclared)
     # With h unstated, a stated Ωm means that sizes were worked out here, from angles.
@@ -90,7 +127,7 @@ def _rescale(sample: Sample, to: Conventions) -> Sample:
     return _restate(sample, h=to.h, omega_m=to.omega_m)
 
 
-def _change_imf(sample: Sample, to: Conventions) -> Sample:
+def _change_imf(sample: S, to: Conventions) -> S:
     own = sample.conventions.imf
     if own != to.imf and "imf" not in sample.undeclared:
         shifts = {name: math.log10(by[to.imf] / by[own]) for name, by in _IMF_FACTORS.items()}
@@ -98,7 +135,7 @@ def _change_imf(sample: Sample, to: Conventions) -> Sample:
     return _restate(sample, imf=to.imf)
 
 
-def _resize(sample: Sample, to: Size) -> Sample:
+def _resize(sample: S, to: Size) -> S:
     own = sample.conventions.size
     if own != to and "size" not in sample.undeclared and has(sample.table, "log_re"):
         if not has(sample.table, "ellipticity"):
@@ -112,30 +149,29 @@ def _resize(sample: Sample, to: Size) -> Sample:
     return _restate(sample, size=to)
 
 
-def _requench(sample: Sample, before: Sample, to: Conventions) -> Sample:
-    """Redo `quenched` if its meaning moved, unless it is the user's own flag."""
-    own, table = before.conventions, sample.table
-    moved = own.quenched_log_ssfr != to.quenched_log_ssfr or (
-        own.imf != to.imf and "imf" not in sample.undeclared
-    )
-    if moved and "quenched_log_ssfr" not in sample.undeclared and has(table, "quenched"):
-        if not has(table, *FLAG_SOURCES["quenched"]):
-            return sample
-        table = table.copy(deep=False)
-        table[find_column(table, "quenched")] = _flag(table, "quenched", to)
-        note = f"Derived quenched again, as log sSFR < {to.quenched_log_ssfr:g}."
-        sample = replace(sample, table=table).noting(note)
-    return _restate(sample, quenched_log_ssfr=to.quenched_log_ssfr)
+def _requench(sample: S, to: Conventions) -> S:
+    """Redo `quenched` if its threshold moves, unless it is the user's own flag."""
+    moves = sample.conventions.quenched_log_ssfr != to.quenched_log_ssfr
+    restated = _restate(sample, quenched_log_ssfr=to.quenched_log_ssfr)
+    if not moves or "quenched_log_ssfr" in sample.undeclared or not has(sample.table, "quenched"):
+        return restated
+    if not has(sample.table, *FLAG_SOURCES["quenched"]):
+        return sample
+    note = f"Derived quenched again, as log sSFR < {to.quenched_log_ssfr:g}."
+    return follow(restated, ["quenched"]).noting(note)
 
 
-def _shift(sample: Sample, shifts: Mapping[str, float | np.ndarray], change: str) -> Sample:
-    table = sample.table.copy(deep=False)
-    present = [name for name in shifts if has(table, name)]
+def _shift(sample: S, shifts: Mapping[str, float | np.ndarray], change: str) -> S:
+    """Errors are the same after a shift, and limits move with the measurements."""
+    table = sample.to_frame()
+    if not (present := [name for name in shifts if has(table, name)]):
+        return sample
     for name in present:
-        table[find_column(table, name)] = measurements(table, name) + shifts[name]
-    notes = [f"Converted {', '.join(present)} {change}."] if present else []
-    return replace(sample, table=table).noting(*notes)
+        table[find_column(table, name)] = values_and_sides(table, name)[0] + shifts[name]
+    notes = (*sample.notes, f"Converted {', '.join(present)} {change}.")
+    return follow(replace(sample, table=table, notes=notes), present)
 
 
-def _restate(sample: Sample, **conventions: object) -> Sample:
-    return replace(sample, conventions=sample.conventions.model_copy(update=conventions))
+def _restate(sample: S, **conventions: object) -> S:
+    same = all(getattr(sample.conventions, key) == value for key, value in conventions.items())
+    return sample if same else sample.stating(**conventions)

@@ -1,26 +1,45 @@
-"""Further columns for a sample's galaxies, matched by identifier or position."""
+"""Further columns for a sample's galaxies, from another table."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from kinreg.catalogue.conversion import FLAG_SOURCES, convert, derive_flags, has
-from kinreg.catalogue.declared import TableSource
-from kinreg.catalogue.mapping import ColumnSpec, map_columns
-from kinreg.catalogue.sample import Sample, as_sample
-from kinreg.catalogue.values import identifiers, measurements
+from kinreg.catalogue.column_spec import ColumnSpec, checked_specs
+from kinreg.catalogue.companions import error_column, limit_column, with_companions
+from kinreg.catalogue.conventions import BEARING
+from kinreg.catalogue.conversion import convert
+from kinreg.catalogue.derivation import FLAG_SOURCES, derive_flags
+from kinreg.catalogue.galaxies import CONVERTIBLE, Galaxies, S
+from kinreg.catalogue.gathering import gather
+from kinreg.catalogue.mapping import map_columns
+from kinreg.catalogue.marks import FOREIGN_FLAGS, unmarked
+from kinreg.catalogue.matching import match
+from kinreg.catalogue.standardising import companion_labels
+from kinreg.catalogue.statement import Statement, TableSource
+from kinreg.catalogue.values import has, measurements
 from kinreg.errors import KinregError
-from kinreg.options import Options
-from kinreg.tables.columns import find_column, origin
+from kinreg.tables import find_column, origin
 
-_ARCSEC = np.pi / (180 * 3600)
+# What a conversion may draw on, and the sample lends if the joined columns lack it.
+_LENT = ("redshift", "ellipticity", "log_mass")
 
 
-class Join(Options):
-    """A table of further columns. Galaxies without a match stay, with those columns blank."""
+class Join(Statement):
+    """A table of further columns. Galaxies without a match stay, with those columns blank.
+
+    A convention that is not set, and that its rows do not carry, is taken to be the sample's.
+
+    Examples
+    --------
+    >>> import kinreg
+    >>> join = Join(path=pd.DataFrame({"id": [8], "halo": [13.5]}))
+    >>> join.apply(kinreg.Sample(pd.DataFrame({"id": [7, 8]}))).table["halo"].tolist()
+    [nan, 13.5]
+    """
 
     path: TableSource
     """The table's file. From Python, also a DataFrame, astropy Table or Sample."""
@@ -31,154 +50,137 @@ class Join(Options):
     radius_arcsec: float = Field(default=2.0, gt=0, le=3600)
     """On the sky, how far away the nearest counterpart may be."""
     columns: tuple[str, ...] | dict[str, ColumnSpec] | None = None
-    """The columns to take, as a list or as a column mapping. By default all."""
-    hdu: int | str | None = None
-    """Which table to read, by number or name, from a FITS file or VOTable that has several."""
+    """The columns to take, as a list or as a column mapping. By default all. Each brings its
+    errors and limit flags."""
 
-    def apply(self, sample: Sample) -> Sample:
+    def apply(self, sample: S) -> S:
         """The sample with the new columns, and a note on how many galaxies matched."""
-        other = convert(as_sample(self.path, hdu=self.hdu), sample.conventions)
-        keys = self._keys(other.table)
-        match = self._match_sky if self.on == "sky" else self._match_key
-        rows, remarks = match(sample.table, other.table, keys)
-        added = _take(other.table, rows).set_axis(sample.table.index)
-        joined = self._attach(sample, added, keys)
+        specs = checked_specs(self.columns) if isinstance(self.columns, dict) else {}
+        other = self._stated(gather(Galaxies, self.path, **self.reading), specs)
+        found = match(sample.table, other.table, self.on, self.key, self.radius_arcsec)
+        source, rows = origin(other.table), found.rows
+        if len(sample) and not (rows >= 0).any():
+            raise KinregError(f"the join with {source} matches no galaxy{found.advice}")
+        taken = self._chosen(other.table, specs, found.keys)
+        # Their marks stay with the rows only so that `mixed` can tell what the matched ones mean.
+        matched = replace(other, table=other.table.iloc[rows[rows >= 0]])
+        table = _take(unmarked(other.table).iloc[:, taken], rows).set_axis(sample.table.index)
+        added = _converted(replace(matched, table=table, mixed=(), notes=()), specs, sample)
+        joined = self._attached(sample, added)
         note = (
-            f"Joined {origin(other.table)} on {self.on}: "
-            f"{np.sum(rows >= 0):,} of {len(rows):,} galaxies matched{remarks}."
+            f"Joined {source} on {self.on}: "
+            f"{np.sum(rows >= 0):,} of {len(rows):,} galaxies matched{found.remarks}."
         )
-        return replace(
+        joined = replace(
             joined,
-            notes=(*sample.notes, note, *joined.notes),
+            notes=(*sample.notes, note, *added.notes, *joined.notes),
             sources=(*sample.sources, *other.sources),
             citations=tuple(dict.fromkeys(sample.citations + other.citations)),
-            simulated=sample.simulated or other.simulated,
         )
+        return joined.stating(simulated=True) if other.simulated else joined
 
-    def _keys(self, other: pd.DataFrame) -> list[Hashable]:
-        default = ("ra", "dec") if self.on == "sky" else (self.on,)
-        names = (self.key,) if isinstance(self.key, str) else self.key or default
-        if len(names) != len(default):
-            raise KinregError(f"join on {self.on}: `key` must name {' and '.join(default)}.")
-        try:
-            return [find_column(other, name) for name in names]
-        except KinregError as error:
-            raise KinregError(f"{error} Name what to match by in the join's `key`.") from None
+    def _chosen(
+        self, other: pd.DataFrame, specs: Mapping[str, ColumnSpec], keys: Sequence[Hashable]
+    ) -> list[int]:
+        """The places of the columns to take, since names may repeat among them."""
+        other = unmarked(other)
+        if self.columns is None:
+            return [i for i, label in enumerate(other) if self.on == "sky" or label not in keys]
+        listed = () if specs else self.columns
+        labels = with_companions(other, [find_column(other, name) for name in listed])
+        for spec in specs.values():
+            label = find_column(other, spec.source)
+            labels += [label, *companion_labels(other, label, spec)]
+        return [list(other).index(label) for label in dict.fromkeys(labels) if label is not None]
 
-    def _match_key(
-        self, table: pd.DataFrame, other: pd.DataFrame, keys: list[Hashable]
-    ) -> tuple[np.ndarray, str]:
-        ours, theirs = _key(table[find_column(table, self.on)]), _key(other[keys[0]])
-        places = np.flatnonzero(theirs.notna())
-        codes, distinct = pd.factorize(theirs.iloc[places])
-        found = distinct.get_indexer(ours)
-        if len(table) and not (found >= 0).any():
-            raise KinregError(
-                f"the join with {origin(other)} matches no galaxy: {self.on} looks like "
-                f"{ours.dropna().head(2).tolist()} in the sample and like {distinct[:2].tolist()} "
-                "there. Name the right column in `key`, or join on the sky."
-            )
-        repeated = np.append(np.bincount(codes) > 1, False)[found]
-        if repeated.any():
-            raise KinregError(
-                f"the join with {origin(other)} would duplicate {repeated.sum():,} galaxies: it "
-                f"has several rows with {keys[0]} {ours[repeated].iloc[0]!r}, for one. "
-                "Keep one row for each galaxy there."
-            )
-        row_of = np.full(len(distinct) + 1, -1)
-        row_of[codes] = places
-        return row_of[found], ""
+    def _attached(self, sample: S, added: Galaxies) -> S:
+        """The sample with the columns of `added`, and only the notes that this made."""
+        new, table = unmarked(added.table), sample.to_frame()
+        names, units, notes = self._names(table, list(new)), new.attrs.get("units", {}), []
+        for label, name in zip(new, names, strict=True):
+            if name != label:
+                notes.append(f"The sample keeps its own {label}; the joined one is {name}.")
+            if label in units:
+                table.attrs["units"] = {**table.attrs.get("units", {}), name: units[label]}
+        attrs, table = table.attrs, pd.concat([table, new.set_axis(names, axis=1)], axis=1)
+        table.attrs = attrs
+        flags = [flag for flag, needs in FLAG_SOURCES.items() if not has(sample.table, *needs)]
+        table = derive_flags(table, sample.conventions, flags)
+        joined = replace(sample, table=table, notes=tuple(notes))
+        return joined.stating(**_inherited(sample, added, [str(name) for name in names]))
 
-    def _match_sky(
-        self, table: pd.DataFrame, other: pd.DataFrame, keys: list[Hashable]
-    ) -> tuple[np.ndarray, str]:
-        from scipy.spatial import KDTree
-
-        positions = map_columns(Sample(other[keys]), {"ra": str(keys[0]), "dec": str(keys[1])})
-        (here, ours), (there, theirs) = _directions(table), _directions(positions.table)
-        chord = 2 * np.sin(self.radius_arcsec * _ARCSEC / 2)
-        distance, nearest = KDTree(theirs).query(ours, k=2, distance_upper_bound=chord)
-        matched, crowded = np.isfinite(distance).T
-        if len(table) and not matched.any():
-            raise KinregError(
-                f"the join with {origin(other)} matches no galaxy within {self.radius_arcsec:g} "
-                "arcsec. Check that both tables give positions in degrees, or raise radius_arcsec."
-            )
-        if tied := np.sum(crowded & (distance[:, 0] == distance[:, 1])):
-            raise KinregError(
-                f"the join with {origin(other)} would duplicate {tied:,} galaxies: it has several "
-                "rows at the same position. Keep one row for each galaxy there."
-            )
-        rows = np.full(len(table), -1)
-        rows[here[matched]] = there[nearest[matched, 0]]
-        remarks = f" within {self.radius_arcsec:g} arcsec"
-        if crowded.any():
-            remarks += f"; {crowded.sum():,} had several counterparts and took the nearest"
-        if shared := np.sum(pd.Series(rows[rows >= 0]).duplicated(keep=False)):
-            remarks += f"; {shared:,} share their counterpart with another galaxy"
-        return rows, remarks
-
-    def _attach(self, sample: Sample, added: pd.DataFrame, keys: list[Hashable]) -> Sample:
-        """The sample with the chosen columns of `added`, and only the notes that this made."""
-        notes: list[str] = []
-        if isinstance(self.columns, dict):
-            # The sample lends the columns that a conversion draws on.
-            wanted = {name.lower() for name in self.columns}
-            sources = [find_column(added, spec.source) for spec in self.columns.values()]
-            lent = added[list(dict.fromkeys(sources))]
-            for name in {"redshift", "ellipticity", "log_mass"} - wanted:
-                if has(sample.table, name) and not has(lent, name):
-                    lent[name] = measurements(sample.table, name)
-            mapped = map_columns(replace(sample, table=lent, notes=()), self.columns)
-            if mapped.conventions.size != sample.conventions.size:
-                raise KinregError(
-                    f"the joined log_re is the {mapped.conventions.size} radius, and making it the "
-                    f"{sample.conventions.size} one takes an ellipticity. Join one too."
-                )
-            added = mapped.table[[find_column(mapped.table, name) for name in self.columns]]
-            notes += mapped.notes
-        elif self.columns is not None:
-            added = added[[find_column(added, name) for name in self.columns]]
-        elif self.on != "sky":
-            added = added.drop(columns=keys)
-
-        table, units = sample.table.copy(deep=False), added.attrs.get("units", {})
-        for label in added.columns:
-            name = label
-            while has(table, name):
+    def _names(self, table: pd.DataFrame, labels: list[Hashable]) -> list[Hashable]:
+        """A free name for each joined column. Errors and limit flags follow their own column's."""
+        taken = {str(label).lower() for label in table}
+        following: dict[str, str] = {}
+        names: dict[Hashable, Hashable] = {}
+        # A column's name is shorter than its companions'.
+        for label in sorted(labels, key=lambda label: len(str(label))):
+            name: Any = following.get(str(label).lower(), label)
+            while str(name).lower() in taken:
                 if self.columns is not None:
                     raise KinregError(
-                        f"the sample already has a column {label!r}. Join it under another name: "
+                        f"the sample already has a column {name!r}. Join it under another name: "
                         f'columns = {{ new_name = "{label}" }}.'
                     )
                 name = f"{name}_joined"
+            names[label] = name
             if name != label:
-                notes.append(f"The sample keeps its own {label}; the joined one is {name}.")
-            table[name] = added[label].array
-            if label in units:
-                table.attrs["units"] = {**table.attrs.get("units", {}), name: units[label]}
-        flags = [flag for flag, needs in FLAG_SOURCES.items() if not has(sample.table, *needs)]
-        table = derive_flags(table, sample.conventions, flags)
-        return replace(sample, table=table, notes=tuple(notes))
+                following |= {f(label).lower(): f(name) for f in (error_column, limit_column)}
+        return [names[label] for label in labels]
 
 
-def _key(column: pd.Series) -> pd.Series:
-    # Programs that hold integers with gaps as floats write 12 as 12.0.
-    return identifiers(column).str.replace(r"^(\d+)\.0$", r"\1", regex=True)
+def _converted(added: Galaxies, specs: Mapping[str, ColumnSpec], sample: Galaxies) -> Galaxies:
+    """The joined columns, mapped and in the sample's conventions."""
+    ours = sample.conventions
+    added = added.stating(**{n: getattr(ours, n) for n in CONVERTIBLE if n in added.undeclared})
+    table, own = added.to_frame(), list(unmarked(added.table))
+    if not (specs or has(table, "log_re")):
+        return convert(added, ours)
+    lent = [name for name in _LENT if has(sample.table, name) and not has(table, name)]
+    lent = [name for name in lent if name not in specs]
+    if lent:
+        lender = Galaxies(pd.DataFrame({n: measurements(sample.table, n) for n in lent}), "", ours)
+        table[lent] = convert(lender, added.conventions).table[lent].to_numpy()
+    added = replace(added, table=table)
+    added = map_columns(added, specs) if specs else added
+    wanted = with_companions(added.table, specs) if specs else own
+    # A lent ellipticity and redshift may still be needed, but a lent mass is no part of the notes.
+    unwanted = [label for label in added.table if label not in (*wanted, "ellipticity", "redshift")]
+    added = convert(replace(added, table=added.table.drop(columns=unwanted)), ours)
+    if added.conventions.size != ours.size and has(added.table, "log_re"):
+        raise KinregError(
+            f"the joined log_re is the {added.conventions.size} radius, and making it the "
+            f"{ours.size} one takes an ellipticity. Join one too."
+        )
+    return replace(
+        added, table=added.table.drop(columns=[c for c in added.table if c not in wanted])
+    )
 
 
-def _directions(table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    """The rows that have a position, and their unit vectors."""
-    ra, dec = np.radians(measurements(table, "ra")), np.radians(measurements(table, "dec"))
-    vectors = np.column_stack([np.cos(dec) * np.cos(ra), np.cos(dec) * np.sin(ra), np.sin(dec)])
-    known = np.flatnonzero(~np.isnan(ra + dec))
-    return known, vectors[known]
+def _inherited(sample: Galaxies, added: Galaxies, names: Sequence[str]) -> dict[str, Any]:
+    """What the joined table says of the columns that the sample took from it."""
+    ours, theirs, lower = sample.conventions, added.conventions, {n.lower() for n in names}
+    changes = {
+        key: getattr(theirs, key)
+        for key in ("sfr_kind", "lambda_corrections", "label")
+        if getattr(theirs, key)
+        and lower & {BEARING[key][0], *(BEARING[key] if key == "label" else ())}
+    }
+    for key in ("real", "own_flags"):
+        changes[key] = (*getattr(ours, key), *(n for n in getattr(theirs, key) if n in names))
+    for key in ("missing", "zero_points"):
+        if brought := {n: value for n, value in getattr(theirs, key).items() if n in names}:
+            changes[key] = getattr(ours, key) | brought
+    foreign = [open_ for flag, open_ in FOREIGN_FLAGS.items() if flag in lower]
+    return changes | {"undeclared": tuple(dict.fromkeys([*sample.undeclared, *foreign]))}
 
 
 def _take(table: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
     """The given rows, blank at -1, without letting the blanks turn integers into floats."""
     table = table.reset_index(drop=True)
     if (rows < 0).any():
-        for label in table.select_dtypes(["integer", "bool"]):
-            table[label] = table[label].convert_dtypes()
+        for place, dtype in enumerate(table.dtypes):
+            if dtype.kind in "biu":
+                table.isetitem(place, table.iloc[:, place].convert_dtypes())
     return table.reindex(rows)

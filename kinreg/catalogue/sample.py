@@ -1,74 +1,66 @@
-"""A table of galaxies that remembers how it came to be."""
+"""A table of galaxies, and what a user does with one: join, choose rows and derive columns."""
 
-from __future__ import annotations
-
-import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self, Unpack
 
 import numpy as np
 import pandas as pd
 
-from kinreg.catalogue.conventions import Conventions, Correction
+from kinreg.catalogue.derivation import FLAG_SOURCES, follow, lineage, refresh, spelled
+from kinreg.catalogue.expressions import columns_in, evaluate, is_truth
+from kinreg.catalogue.galaxies import Cut, Galaxies
+from kinreg.catalogue.gathering import gather
+from kinreg.catalogue.joining import Join
+from kinreg.catalogue.marks import MARK, unmarked
+from kinreg.catalogue.standard import STANDARD
+from kinreg.catalogue.values import has, possible
+from kinreg.display import Readable
+from kinreg.errors import KinregError
 from kinreg.options import explained
-from kinreg.tables import find_column, read_table
+from kinreg.tables import Reading
 
-
-@dataclass(frozen=True, eq=False)
-class Cut:
-    """One step that removed galaxies. They are kept so that its bias can be shown."""
-
-    reason: str
-    """What a galaxy needed to stay, such as "has log_sfr"."""
-    removed: pd.DataFrame
-    remaining: int
+__all__ = ["Cut", "Sample", "as_sample"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Sample:
-    """Galaxies in standard columns, with their cuts and conventions."""
+class Sample(Galaxies, Readable):
+    """Galaxies in standard columns, with their cuts and conventions.
 
-    table: pd.DataFrame
-    name: str = "table"
-    conventions: Conventions = field(default_factory=Conventions)
-    corrections: tuple[Correction, ...] = ()
-    """The corrections to λ that classification applies unless told otherwise."""
-    history: tuple[Cut, ...] = ()
-    notes: tuple[str, ...] = ()
-    """Sentences on what was converted, floored, blanked or assumed, with counts."""
-    sources: tuple[Path, ...] = ()
-    """The files that were read."""
-    citations: tuple[str, ...] = ()
-    simulated: bool = False
-    undeclared: tuple[str, ...] = ()
-    """The conventions that nobody stated. They are assumed to be the wanted ones, not converted."""
+    Parameters
+    ----------
+    table : pandas.DataFrame
+        It gains the column `kinreg_conventions`, in which the rows carry what their columns mean.
+    name : str
+    conventions : Conventions
+        By default those that the rows carry, or else kinreg's standard.
+    corrections : tuple of str
+        The corrections to λ that `classify` applies unless told otherwise.
+    notes, citations : tuple of str
+        What was converted, blanked or assumed, and what a paper should cite.
+    sources : tuple of pathlib.Path
+        The files that were read.
+    simulated : bool
 
-    def __post_init__(self) -> None:
-        # The table carries its meaning along, so that passing `sample.table` loses nothing.
-        table = self.table.copy(deep=False)
-        table.attrs["kinreg"] = {
-            "name": self.name,
-            "conventions": self.conventions.model_dump(mode="json"),
-            "corrections": list(self.corrections),
-            "citations": list(self.citations),
-            "simulated": self.simulated,
-            "undeclared": list(self.undeclared),
-        }
-        object.__setattr__(self, "table", table)
+    Examples
+    --------
+    >>> Sample(pd.DataFrame({"log_mass": [9.2, 10.8]})).where("log_mass > 10")
+    Sample 'table': 1 galaxies, 1 columns
+      cut: log_mass > 10 (1 removed, 1 left)
+    """
 
-    def __repr__(self) -> str:
+    def describe(self) -> list[str | pd.DataFrame]:
         galaxies = f"{len(self):,} {'simulated ' if self.simulated else ''}galaxies"
-        lines = [f"Sample {self.name!r}: {galaxies}, {self.table.shape[1]} columns"]
-        lines += [
+        cuts = (
             f"  cut: {cut.reason} ({len(cut.removed):,} removed, {cut.remaining:,} left)"
             for cut in self.history
-        ]
-        return "\n".join([*lines, *(f"  note: {note}" for note in self.notes)])
+        )
+        heading = f"Sample {self.name!r}: {galaxies}, {unmarked(self.table).shape[1]} columns"
+        return [heading, *cuts, *(f"  note: {note}" for note in self.notes)]
 
-    def __len__(self) -> int:
-        return len(self.table)
+    def _repr_html_(self) -> str:
+        rows = unmarked(self.table).to_html(max_rows=6, max_cols=20, border=0, na_rep="–")
+        return f'{super()._repr_html_()}<div class="tex2jax_ignore mathjax_ignore">{rows}</div>'
 
     @property
     def cuts(self) -> pd.DataFrame:
@@ -76,18 +68,65 @@ class Sample:
         rows = [(cut.reason, len(cut.removed), cut.remaining) for cut in self.history]
         return pd.DataFrame(rows, columns=["cut", "removed", "remaining"])
 
-    def keep(self, wanted: pd.Series | np.ndarray, reason: str) -> Sample:
-        """The galaxies where `wanted` is true, with the others recorded as a cut."""
-        mask = pd.Series(wanted).to_numpy(dtype=bool, na_value=False)
-        cut = Cut(reason, self.table[~mask], int(mask.sum()))
-        return replace(self, table=self.table[mask], history=(*self.history, cut))
+    def where(self, condition: str) -> Self:
+        """The galaxies that meet a condition, with the others recorded as a cut.
 
-    def noting(self, *notes: str) -> Sample:
-        return replace(self, notes=(*self.notes, *notes))
+        Parameters
+        ----------
+        condition : str
+            An expression as for `derive`, such as "cluster == 1 and log_mass > 10". A galaxy for
+            which a blank leaves it undecided does not meet it.
 
-    def to_frame(self) -> pd.DataFrame:
-        """The table. Its `attrs` hold the conventions and credits, which `as_sample` restores."""
-        return self.table.copy(deep=False)
+        Returns
+        -------
+        Sample
+
+        Examples
+        --------
+        >>> sample = Sample(pd.DataFrame({"host": ["A85", "field", None]}))
+        >>> len(sample.where("host != 'field'"))
+        1
+        """
+        sample = refresh(self, columns_in(condition))
+        met = evaluate(condition, sample.table)
+        if not is_truth(met):
+            raise KinregError(
+                f'where takes a condition, such as "log_mass > 10", but {condition!r} is a number.'
+            )
+        if undecided := np.isnan(met).sum():
+            sample = sample.noting(
+                f'Removed {undecided:,} galaxies that lack a value to decide "{condition}".'
+            )
+        return sample.keep(met == 1, condition)
+
+    def derive(self, **expressions: str) -> Self:
+        """The same galaxies with further columns, worked out from the others.
+
+        The expressions stay with the rows and go into any model that is fitted to them, so a
+        prediction needs only their sources.
+
+        Parameters
+        ----------
+        **expressions : str
+            For each new column, an expression of columns, numbers and quoted text, with
+            + - * / ** // %, comparisons, `in [...]`, `and`, `or`, `not`, and the functions log10,
+            log, exp, sqrt, abs, minimum, maximum and isnan. It may use those before it.
+
+        Returns
+        -------
+        Sample
+            A comparison gives 1 or 0. A value is blank where a source is, or it is not finite.
+
+        Examples
+        --------
+        >>> sample = Sample(pd.DataFrame({"log_sfr": [-1.0], "log_mass": [10.5]}))
+        >>> sample.derive(log_ssfr="log_sfr - log_mass").table["log_ssfr"].tolist()
+        [-11.5]
+        """
+        sample = self
+        for name, expression in expressions.items():
+            sample = sample._derived(name.lower() if name.lower() in STANDARD else name, expression)
+        return sample
 
     def join(
         self,
@@ -97,39 +136,81 @@ class Sample:
         key: str | tuple[str, str] | None = None,
         radius_arcsec: float = 2.0,
         columns: Sequence[str] | Mapping[str, Any] | None = None,
-        hdu: int | str | None = None,
-    ) -> Sample:
-        """These galaxies with further columns from `other`, a table or a file. No row is lost.
+        **described: Any,
+    ) -> Self:
+        """The same galaxies with further columns from another table. No row is lost.
 
-        `on` is "id", another of this sample's columns, or "sky" for the nearest neighbour within
-        `radius_arcsec`. `key` names the other table's column, or its two coordinates, if they are
-        called something else. `columns` lists what to take, or maps it as `map_columns` does.
+        Parameters
+        ----------
+        other : path, table or Sample
+        on : str
+            "id", another of this sample's columns, or "sky" for the nearest neighbour.
+        key : str or pair of str, optional
+            The other table's name for that column, or for its two coordinates.
+        radius_arcsec : float
+            On the sky, how far away the neighbour may be.
+        columns : list or mapping, optional
+            What to take, by name or as a column mapping. By default all.
+        **described
+            How to read it (`hdu`, `sheet`, `names`, `format`, `readme`), and its conventions if
+            they are not this sample's (`h`, `imf`, `size`, `sfr_kind`, `lambda_corrections`).
+
+        Returns
+        -------
+        Sample
+
+        Examples
+        --------
+        >>> sample = Sample(pd.DataFrame({"id": ["a", "b"]}))
+        >>> sample.join(pd.DataFrame({"id": ["b"], "halo": [13.5]})).table["halo"].tolist()
+        [nan, 13.5]
         """
-        from kinreg.catalogue.joining import Join
-
         settings = {"on": on, "key": key, "radius_arcsec": radius_arcsec, "columns": columns}
         with explained("join"):
-            join = Join.model_validate({"path": other, "hdu": hdu, **settings})
+            join = Join.model_validate({"path": other, **settings, **described})
         return join.apply(self)
 
-
-def as_sample(data: Any, *, hdu: int | str | None = None) -> Sample:
-    """A Sample, DataFrame, astropy Table or file as a Sample, with its index and all columns."""
-    if isinstance(data, Sample):
-        return data
-    table = read_table(data, hdu=hdu)
-    sources = (Path(data).expanduser(),) if isinstance(data, str | os.PathLike) else ()
-    if carried := table.attrs.get("kinreg"):
-        return Sample(
-            table,
-            name=carried["name"],
-            conventions=Conventions(**carried["conventions"]),
-            corrections=tuple(carried["corrections"]),
-            citations=tuple(carried["citations"]),
-            simulated=carried["simulated"],
-            undeclared=tuple(carried["undeclared"]),
+    def _derived(self, name: str, expression: str) -> Self:
+        own, sources = self.conventions, columns_in(expression)
+        name = spelled(own, name)
+        if own.derived.get(name) == expression and has(self.table, name):
+            return refresh(self, [name])
+        again = name in FLAG_SOURCES or (name in own.derived and name not in STANDARD)
+        circular = name.lower() in [n.lower() for source in sources for n in lineage(own, source)]
+        if circular or name == MARK or (has(self.table, name) and not again):
+            raise KinregError(
+                f"The sample has a column {name!r} already. Derive it under a new name."
+            )
+        sample = refresh(self, sources)
+        values = evaluate(expression, sample.table)
+        table = sample.to_frame()
+        table[name] = possible(values, name, f"The expression {expression!r}")
+        flags = (*own.own_flags, name) if name in FLAG_SOURCES else own.own_flags
+        sample = replace(sample, table=table).stating(
+            derived=own.derived | {name: expression}, own_flags=tuple(dict.fromkeys(flags))
         )
-    undeclared = ["h", "omega_m", "imf", "size"]
-    if find_column(table, "quenched", required=False):
-        undeclared.append("quenched_log_ssfr")
-    return Sample(table, sources=sources, undeclared=tuple(undeclared))
+        return follow(sample, [name]).noting(f"Derived {name} as {expression}.")
+
+
+def as_sample(data: Any, **reading: Unpack[Reading]) -> Sample:
+    """Any table as a Sample, with its index and all its columns.
+
+    Rows that carry different values of h, the IMF or the kind of size are converted to one.
+
+    Parameters
+    ----------
+    data : Sample, table or path
+    **reading
+        For a file, the keywords of `read_table`.
+
+    Returns
+    -------
+    Sample
+        Under the conventions that the rows carry. Without any, they are undeclared.
+
+    Examples
+    --------
+    >>> as_sample({"log_mass": [10.5]}).undeclared
+    ('h', 'omega_m', 'imf', 'size')
+    """
+    return gather(Sample, data, **reading)

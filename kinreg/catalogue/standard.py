@@ -19,10 +19,15 @@ class StandardColumn:
     """The unit of the value or, if its name starts with `log_`, of what it is the log10 of."""
     is_flag: bool = False
     is_predictor: bool = False
+    is_spin: bool = False
+    """Whether it is λ, before or after a correction."""
+    usual: tuple[float, float] | None = None
+    """For a logarithm, the range that holds nearly all galaxies of a kinematic survey."""
 
 
 def _spin(description: str, qualifier: str = "") -> StandardColumn:
-    return StandardColumn(description, f"λR{qualifier}", rf"$\lambda_{{R_e}}${qualifier}", (0, 1))
+    labels = f"λR{qualifier}", rf"$\lambda_{{R_e}}${qualifier}"
+    return StandardColumn(description, *labels, (0, 1), is_spin=True)
 
 
 STANDARD: dict[str, StandardColumn] = {
@@ -44,6 +49,7 @@ STANDARD: dict[str, StandardColumn] = {
         r"$\log_{10}\,M_\star\ [\mathrm{M}_\odot]$",
         (3, 14),
         "solMass",
+        usual=(7, 12.7),
         is_predictor=True,
     ),
     "log_sigma5": StandardColumn(
@@ -52,6 +58,7 @@ STANDARD: dict[str, StandardColumn] = {
         r"$\log_{10}\,\Sigma_5\ [\mathrm{Mpc}^{-2}]$",
         (-6, 6),
         "Mpc-2",
+        usual=(-3, 3.5),
         is_predictor=True,
     ),
     "log_re": StandardColumn(
@@ -60,6 +67,7 @@ STANDARD: dict[str, StandardColumn] = {
         r"$\log_{10}\,R_e\ [\mathrm{kpc}]$",
         (-3, 2.7),
         "kpc",
+        usual=(-1.5, 2),
         is_predictor=True,
     ),
     "log_sfr": StandardColumn(
@@ -68,6 +76,7 @@ STANDARD: dict[str, StandardColumn] = {
         r"$\log_{10}\,\mathrm{SFR}\ [\mathrm{M}_\odot\,\mathrm{yr}^{-1}]$",
         (-8, 4.5),
         "solMass/yr",
+        usual=(-6, 3),
         is_predictor=True,
     ),
     "redshift": StandardColumn(
@@ -95,6 +104,7 @@ STANDARD: dict[str, StandardColumn] = {
         r"$\log_{10}\,\mathrm{age}\ [\mathrm{Gyr}]$",
         (-3.5, 1.5),
         "Gyr",
+        usual=(-2, 1.3),
         is_predictor=True,
     ),
     "metallicity": StandardColumn(

@@ -1,36 +1,57 @@
 """The steps that every survey's galaxies go through once they are read."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
-from kinreg.catalogue.conversion import derive_flags, has
-from kinreg.catalogue.corrections import DEFAULT_SERSIC_N
+from kinreg.catalogue.companions import UPPER, limit_column
+from kinreg.catalogue.derivation import derive_flags, refresh
+from kinreg.catalogue.marks import FOREIGN_FLAGS
 from kinreg.catalogue.sample import Sample
-from kinreg.catalogue.values import measurements
+from kinreg.catalogue.values import has, measurements, values_and_sides
 from kinreg.errors import KinregError
 from kinreg.tables import find_column
 
+DEFAULT_SERSIC_N = 4.0
+_AT_THE_FLOOR = 1e-6
+
 
 def add_flags(sample: Sample) -> Sample:
+    """`round` and `quenched`, derived afresh unless the table came with them."""
+    for flag, open_ in FOREIGN_FLAGS.items():
+        if open_ not in sample.undeclared:
+            with suppress(KinregError):  # Junk in a source stops only what uses the flag.
+                sample = refresh(sample, [flag])
     return replace(sample, table=derive_flags(sample.table, sample.conventions))
 
 
-def sersic_indices(sample: Sample) -> np.ndarray:
-    """The galaxies' own indices, NaN where they have none."""
-    if not has(sample.table, "sersic_n"):
-        return np.full(len(sample), np.nan)
-    return measurements(sample.table, "sersic_n")
+def limit_nondetections(sample: Sample, floor: float) -> Sample:
+    """Rates that are still at the floor become upper limits there."""
+    if not has(sample.table, "log_sfr", "log_mass"):
+        return sample
+    table = sample.to_frame()
+    specific = measurements(table, "log_sfr") - measurements(table, "log_mass")
+    if not (floored := np.abs(specific - floor) < _AT_THE_FLOOR).any():
+        return sample
+    sides = values_and_sides(table, "log_sfr")[1]
+    flags = pd.Series(np.where(floored, UPPER, "" if sides is None else sides), dtype="str")
+    table[limit_column(find_column(table, "log_sfr"))] = flags.mask(flags == "").array
+    note = (
+        f"Turned {floored.sum():,} star-formation rates at log sSFR = {floor:g} into upper limits."
+    )
+    return replace(sample, table=table).noting(note)
 
 
 def assume_sersic_n(sample: Sample, index: float) -> Sample:
-    """Write `index` where there is none, unless it is what the correction assumes anyway."""
+    """Write `index` where there is none, unless it is what the corrections assume anyway."""
     if index == DEFAULT_SERSIC_N:
         return sample
-    own, table = sersic_indices(sample), sample.to_frame()
-    table[find_column(table, "sersic_n", required=False) or "sersic_n"] = np.nan_to_num(
-        own, nan=index
-    )
+    table = sample.to_frame()
+    label = find_column(table, "sersic_n", required=False)
+    own = np.full(len(table), np.nan) if label is None else measurements(table, "sersic_n")
+    table[label or "sersic_n"] = np.nan_to_num(own, nan=index)
     note = f"Assumed a Sérsic index of {index:g} for {np.isnan(own).sum():,} galaxies."
     return replace(sample, table=table).noting(note)
 

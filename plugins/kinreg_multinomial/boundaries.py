@@ -57,7 +57,7 @@ class Labels(Boundary):
         return self
 
     @property
-    def needs(self) -> tuple[str, ...]:
+    def needs(self) -> tuple[str, ...]:  # type: ignore[override]
         return (self.column,)
 
     def classify(self, table: pd.DataFrame) -> pd.Series:
@@ -119,16 +119,18 @@ def _is_ordered(labels: pd.Series) -> bool:
 
 
 class LambdaBands(Boundary):
-    """Classes from bands in λ. The fastest band is the reference, unless another is named."""
+    """Classes from bands in λ, in order from the slowest, as an ordinal model needs them."""
 
     name = "lambda_bands"
+    needs = ("lambda_r",)
 
     edges: tuple[float, ...] = (0.2, 0.5)
     """Rising values of λ between the bands. A galaxy on an edge is in the band above."""
     classes: tuple[str, ...] = ()
     """A name for each band, from the slowest up. By default they are named by their edges."""
     reference: str | None = None
-    """The band that the others are compared with."""
+    """The band that a multinomial model compares the others with. It goes first, so the bands
+    are then no longer in order. By default the slowest."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -145,16 +147,13 @@ class LambdaBands(Boundary):
         between = (f"lambda_{low:g}_to_{high:g}" for low, high in pairwise((0, *self.edges, 1)))
         return self.classes or tuple(between)
 
-    @property
-    def needs(self) -> tuple[str, ...]:
-        return ("lambda_r",)
-
     def classify(self, table: pd.DataFrame) -> pd.Series:
         bands = pd.cut(
             table["lambda_r"], [-np.inf, *self.edges, np.inf], right=False, labels=self._names
         )
-        first = self.reference or self._names[-1]
-        order = [first, *(name for name in self._names if name != first)]
+        if self.reference in (None, self._names[0]):
+            return bands
+        order = [self.reference, *(name for name in self._names if name != self.reference)]
         return bands.cat.reorder_categories(order, ordered=False)
 
     def outline(self) -> tuple[np.ndarray, np.ndarray]:

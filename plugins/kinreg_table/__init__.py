@@ -12,11 +12,10 @@ class Table(Declared, Survey):
     name = "table"
 
     path: TableSource
-    """A CSV, text, ECSV, FITS, VOTable or Parquet file. From Python, also a DataFrame or an
-    astropy Table."""
+    """A file in any format that kinreg reads. From Python, also a table in memory."""
 
     def read(self) -> Sample:
-        return self.apply(self.path, sfr_floor=self.sfr_floor)
+        return self.apply(self.path, **self.nondetections)
 
 
 @hookimpl

@@ -56,7 +56,7 @@ def test_a_correction_that_the_catalogue_holds_is_not_applied_again(sample):
         kinreg.classify(held)["lambda_r_edge_on"], expected["lambda_r_edge_on"]
     )
     assert classify_sample(held, corrections=[]).conventions.label.corrections == ("seeing",)
-    with pytest.raises(KinregError, match="before deprojection"):
+    with pytest.raises(KinregError, match="before the edge_on one"):
         kinreg.classify(replace(sample, conventions=Conventions(lambda_corrections=["edge_on"])))
 
 

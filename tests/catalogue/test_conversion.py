@@ -38,10 +38,10 @@ def table():
 )
 def test_conversion_happens_once_and_can_be_undone(table, own, factors):
     sample = convert(Sample(table, conventions=Conventions(**own)), STANDARD)
-    np.testing.assert_allclose(10 ** (sample.table - table).iloc[0, :4], factors)
+    np.testing.assert_allclose(10 ** (sample.table[list(table)] - table).iloc[0, :4], factors)
     assert len(sample.notes) == 1
     pd.testing.assert_frame_equal(convert(as_sample(sample.table), STANDARD).table, sample.table)
-    np.testing.assert_allclose(convert(sample, Conventions(**own)).table, table)
+    np.testing.assert_allclose(convert(sample, Conventions(**own)).table[list(table)], table)
 
 
 def test_matter_density_moves_distances(table):
@@ -62,8 +62,10 @@ def test_quenched_follows_the_model_unless_it_is_the_users_own(table):
     derived = Sample(derive_flags(table, STANDARD))
     assert derived.table["quenched"].tolist() == [0, 0]
     assert align(derived, model, needed=["quenched"]).table["quenched"].tolist() == [1, 1]
-    own = align(table.assign(quenched=0), model, needed=["quenched"])
-    assert own.table["quenched"].tolist() == [0, 0]
+    foreign = table.assign(quenched=0)
+    assert align(foreign, model, needed=["quenched"]).table["quenched"].tolist() == [1, 1]
+    own = Declared(columns={"quenched": "quenched"}).apply(foreign)
+    assert align(own, model, needed=["quenched"]).table["quenched"].tolist() == [0, 0]
 
 
 def test_an_undeclared_table_is_assumed_to_suit_the_model_and_says_so(table):

@@ -41,7 +41,7 @@ def test_a_join_costs_no_row_and_no_digit(sample, tmp_path):
         ({"id": [LONG], "log_mass": [1]}, {"columns": ["log_mass"]}, "already has"),
         (
             {"id": [LONG], "a": [1]},
-            {"columns": {"log_re": {"from": "a", "axis": "major"}}},
+            {"columns": {"log_re": {"from": "a", "scale": "log", "axis": "major"}}},
             "major",
         ),
         ({"ra": [10, 10], "dec": [60, 60]}, {"on": "sky"}, "would duplicate 1 "),

@@ -50,7 +50,7 @@ def test_angular_scale_matches_astropy(h, omega_m):
         ("ellipticity", {"kind": "axis_ratio"}, None, 1.2, np.nan),
         ("ellipticity", {"kind": "eccentricity"}, None, 0.6, 0.2),
         ("ellipticity", {"kind": "eccentricity"}, None, -0.6, np.nan),
-        ("ellipticity", {}, "---", 0.3, 0.3),
+        ("ellipticity", {"kind": "ellipticity"}, "---", 0.3, 0.3),
         ("redshift", {}, "km/s", 2997.92458, 0.01),
         ("ra", {}, "rad", np.pi, 180),
         ("weight", {"scale": "log"}, None, 2, 100),

@@ -66,11 +66,15 @@ def test_unclear_labels_are_refused(options, message):
         labelled(["S", "F", "U"], **options)
 
 
-def test_bands_have_the_fastest_as_reference():
+def test_bands_are_in_order_unless_a_reference_is_named():
     table = pd.DataFrame({"lambda_r": [0.0, 0.2, 0.49, 0.9, np.nan, -99]})
     classes = kinreg.classify(table, "lambda_bands", classes=["a", "b", "c"])["kinematic_class"]
-    assert list(classes.cat.categories) == ["c", "a", "b"]
-    assert classes.cat.codes.tolist() == [1, 2, 2, 0, -1, -1]
+    assert list(classes.cat.categories) == ["a", "b", "c"]
+    assert classes.cat.ordered
+    assert classes.cat.codes.tolist() == [0, 1, 1, 2, -1, -1]
+    named = kinreg.classify(table, "lambda_bands", classes=["a", "b", "c"], reference="c")
+    assert list(named["kinematic_class"].cat.categories) == ["c", "a", "b"]
+    assert not named["kinematic_class"].cat.ordered
 
 
 @pytest.mark.parametrize("options", [{"edges": [0.5, 0.2]}, {"classes": ["a"]}, {"reference": "x"}])

@@ -1,36 +1,30 @@
-"""Corrections to the spin parameter λ, for seeing and for inclination."""
+"""λ as it would be seen edge-on."""
 
 import numpy as np
+import pandas as pd
 
-DEFAULT_SERSIC_N = 4.0
-CITATIONS = {
-    "seeing": "Harborne et al. 2020, MNRAS, 497, 2018",
-    "edge_on": "Cappellari et al. 2007, MNRAS, 379, 418",
-}
+from kinreg import Conventions
+from kinreg.interfaces.correction import Correction
 
-_ROUNDEST, _FLATTEST = 0.01, 0.95
-_FWHM_PER_SIGMA = 2.355
+# A rounder galaxy's inclination is unknown, and deprojecting it would make a giant elliptical a
+# face-on disc. This floor gives the SAMI team's own edge-on values.
+_ROUNDEST = 0.05
+_FLATTEST = 0.95
 _KAPPA = 1.1  # λ = κ (V/σ) / √(1 + κ² (V/σ)²)
 _ANISOTROPY_SLOPE = 0.7  # δ = 0.7 ε_intrinsic
 _HALVINGS = 14
 
 
-def correct_for_seeing(
-    lambda_r: np.ndarray,
-    ellipticity: np.ndarray,
-    fwhm_over_re: np.ndarray,
-    sersic_n: np.ndarray | float = DEFAULT_SERSIC_N,
-) -> np.ndarray:
-    """λ without beam smearing, in the form of Harborne et al. (2020).
+class EdgeOn(Correction):
+    """Deprojects λ, taking each galaxy for an oblate rotator."""
 
-    `fwhm_over_re` is the seeing over the major-axis half-light radius. The fit can overshoot for
-    fast discs, so the result is capped at 1.
-    """
-    x = fwhm_over_re / _FWHM_PER_SIGMA
-    with np.errstate(over="ignore"):
-        blurring = 7.44 / (1 + np.exp(4.87 * x**1.68 + 3.03)) - 0.34
-        shape = 0.011 * np.log10(np.maximum(ellipticity, _ROUNDEST)) - 0.278 * np.log10(sersic_n)
-        return np.minimum(lambda_r * 10 ** -(blurring + x * (shape + 0.098)), 1.0)
+    name = "edge_on"
+    citations = ("Cappellari et al. 2007, MNRAS, 379, 418",)
+    order = 90
+    needs = ("ellipticity",)
+
+    def correct(self, table: pd.DataFrame, conventions: Conventions) -> np.ndarray:
+        return project_edge_on(table["lambda_r"].to_numpy(), table["ellipticity"].to_numpy())
 
 
 def project_edge_on(lambda_r: np.ndarray, ellipticity: np.ndarray) -> np.ndarray:

@@ -1,0 +1,124 @@
+"""Numbers that stand for "no value": the well-known ones, and others told by their distance."""
+
+import numpy as np
+
+_NINES = [10**digits - gap for digits in range(2, 10) for gap in (1, 0.1, 0.01)]
+# The ends of the integer types, NumPy's fill value, netCDF's, CDF's and other customary giants.
+_EXTREMES = [2**15, 2**15 - 1, 2**31, 2**31 - 1, 1e20, 1e30, 1e31, 9.96921e36, np.finfo("f4").max]
+_FILLS = np.array(
+    [
+        *(-value for value in _NINES),
+        # Longer runs of nines are a power of ten in single precision, which may be a real mass.
+        *(value for value in _NINES if value >= 9999 and np.float32(value) % 10),
+        *(sign * value for value in _EXTREMES for sign in (1, -1)),
+        *(2**16 - 1, -(2**63), 2**63 - 1),
+    ],
+    dtype="f4",
+)
+_DOUBLE_FILLS = (99_999_999, 999_999_999, 1e99, -1e99, np.finfo("f8").max, np.finfo("f8").min)
+# Fill values in some columns and measurements in others.
+_DOUBTFUL = np.array([99, 99.9, 99.99, 99.999, 999, 999.9, 999.99, 9.99, -9.99, -9.999], "f4")
+_CODES = np.array([0, -1, -9, -9.9, -100, -1000, *_DOUBTFUL], "f4")
+
+# Below this many different values a column is a set of codes, and has no tail to measure.
+_FEW = 10
+_TAIL = 30
+
+
+def fill_values(values: np.ndarray) -> np.ndarray:
+    """Where an array holds a number that catalogues write for "no value".
+
+    Those are -99, -999, ±9999 and longer runs of nines, the ends of the integer types such as
+    -32768, and the fill values of NumPy (1e20), netCDF and their kin.
+
+    Parameters
+    ----------
+    values : numpy.ndarray
+        Numbers, in one dimension.
+
+    Returns
+    -------
+    numpy.ndarray
+        True at each fill value.
+
+    Examples
+    --------
+    >>> fill_values(np.array([1e20, -32768, 1e9, 0])).tolist()
+    [True, True, False, False]
+    """
+    found = np.zeros(len(values), dtype=bool)
+    large = np.flatnonzero((values <= -99) | (values >= 9999))
+    if large.size:
+        found[large] = _among(values[large], _FILLS) | np.isin(values[large], _DOUBLE_FILLS)
+    return found
+
+
+def distant_fill_values(values: np.ndarray) -> np.ndarray:
+    """Where `values` holds 99, 999, -9.99 or the like, far from all its other values."""
+    found = _among(values, _DOUBTFUL)
+    return found & np.isin(values, far_values(values)) if found.any() else found
+
+
+def far_values(values: np.ndarray, *, strays: bool = True) -> np.ndarray:
+    """The values, each once, that stand apart from the rest and outweigh them in a regression.
+
+    A spike is one value in many rows, or a usual code such as 0 or -1. A stray is any other, and
+    must be much further out. Both are judged against the column's own tail, so a heavy tail, a
+    second mode or a pile of zeros at the edge of the rest is neither.
+    """
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    if len(distinct) < 3:
+        return distinct[:0]
+    low = _outer(distinct[::-1], counts[::-1], strays)
+    high = _outer(distinct, counts, strays)
+    return np.concatenate([distinct[:low], distinct[len(distinct) - high :]])
+
+
+def _outer(distinct: np.ndarray, counts: np.ndarray, strays: bool) -> int:
+    """How many of the last of `distinct`, which rise or fall, are far from those before."""
+    deviation = (distinct - np.median(distinct)) * np.sign(distinct[-1] - distinct[0])
+    # On this scale a power-law tail is exponential, and a lighter one is shorter still.
+    reach = np.arcsinh(deviation / np.median(np.abs(deviation)))
+    gaps = np.diff(reach)[::-1][: min(len(distinct) // 2, len(distinct) - 2)]
+    sizes = {*range(1, min(len(gaps), 3) + 1), *(np.argsort(gaps)[-3:] + 1).tolist()}
+    for size in sorted(sizes, reverse=True):
+        if _is_far(distinct, counts, reach, len(distinct) - size, strays):
+            return size
+    return 0
+
+
+def _is_far(
+    distinct: np.ndarray, counts: np.ndarray, reach: np.ndarray, cut: int, strays: bool
+) -> bool:
+    rest, outer = distinct[:cut], distinct[cut:]
+    gap, width = abs(outer[0] - rest[-1]), abs(rest[-1] - rest[0])
+    coded = _among(outer, _CODES).all()
+    if cut < _FEW:
+        return bool(gap > max(1.5 * width, 3) if coded else strays and gap > 50 * width)
+
+    with np.errstate(over="ignore"):
+        squares = counts * (distinct - np.average(rest, weights=counts[:cut])) ** 2
+    sd = np.sqrt(squares[:cut].sum() / counts[:cut].sum())
+    # The outer values' share of the variance, which is their share of a say in a slope.
+    leverage = 1 - squares[:cut].sum() / squares.sum()
+    # The chance of so wide a gap, from the mean excess of the values before it (Hill 1975).
+    k = min(_TAIL, cut // 2)
+    excess = np.sum(reach[cut - k : cut] - reach[cut - k - 1])
+    chance = (1 + (reach[cut] - reach[cut - 1]) / excess) ** -k
+
+    if coded and outer.max() < 0 <= rest.min() and counts[cut:].sum() > max(1, counts.sum() / 100):
+        return True
+    spike = len(outer) <= 3 and counts[cut:].min() >= max(3, 5 * np.median(counts[:cut]))
+    if (coded or spike) and gap > 3 * sd and chance < 0.01 and leverage > 0.05:
+        return True
+    # More than a handful of different values are a population of their own, unless remote.
+    handful = len(outer) <= max(5, len(distinct) / 100)
+    return bool(
+        strays and gap > (1 if handful else 30) * width and chance < 1e-4 and leverage > 0.1
+    )
+
+
+def _among(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    # In single precision, which turns -99.9 into -99.90000153.
+    with np.errstate(over="ignore"):
+        return np.isin(values.astype("f4"), codes)

@@ -1,0 +1,135 @@
+"""Making a table ready for a fit: nothing stale, no placeholder, one meaning for each column."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from kinreg.catalogue import marks
+from kinreg.catalogue.conventions import BEARING, LabelDefinition
+from kinreg.catalogue.derivation import derive_flags, lineage, refresh, source_columns
+from kinreg.catalogue.expressions import is_truth
+from kinreg.catalogue.placeholders import far_values
+from kinreg.catalogue.sample import Sample
+from kinreg.catalogue.spin import is_spin, refuse_spin_predictors
+from kinreg.catalogue.values import describe_column, has, measurements, values_and_sides
+from kinreg.errors import KinregError
+from kinreg.tables import find_column
+
+
+def prepare(
+    sample: Sample,
+    inputs: Sequence[str],
+    *,
+    outcome: str | None = None,
+    categories: Sequence[str] = (),
+) -> Sample:
+    """A sample whose columns can be trusted in a fit, with every row.
+
+    Flags and derived columns are worked out afresh, and fill values are counted in the notes.
+    These are refused: values far from the rest that would decide the fit, rows that differ in what
+    a column means, and predictors that follow from λ if the outcome is λ.
+
+    Parameters
+    ----------
+    sample : Sample
+    inputs : sequence of str
+        The columns that enter as numbers. One that the table lacks is left to the caller.
+    outcome : str, optional
+        Only rows that have it are judged.
+    categories : sequence of str
+        The columns that enter as categories or groups.
+
+    Returns
+    -------
+    Sample
+
+    Examples
+    --------
+    >>> sample = Sample(pd.DataFrame({"halo": [12.1, 13.4, 9999]}))
+    >>> prepare(sample, ["halo"]).notes
+    ("Blanked 1 of halo's values: sentinels, impossible or not convertible.",)
+    """
+    used = [*inputs, *categories]
+    sample = refresh(sample, [*used, *([outcome] if outcome else [])], ask=True)
+    sample = replace(sample, table=derive_flags(sample.table, sample.conventions))
+    table, own = sample.table, sample.conventions
+    judged = np.ones(len(table), dtype=bool)
+    if outcome and has(table, outcome):
+        judged = table[find_column(table, outcome)].notna().to_numpy()
+        if is_spin(outcome):
+            refuse_spin_predictors(sample, used, outcome)
+    refuse_mixed(sample, [*used, *([outcome] if outcome else [])], judged)
+
+    notes = []
+    for name in dict.fromkeys(name for name in inputs if has(table, name)):
+        values = np.where(judged, measurements(table, name), np.nan)
+        _refuse_far(sample, name, values)
+        notes += _blanked(table, name)
+        # Arithmetic smears a source's placeholders. A comparison may be there to find them.
+        for source in () if is_truth(values) else source_columns(own, [name], table):
+            if source != name and table[find_column(table, source)].dtype.kind in "iuf":
+                behind = np.where(np.isnan(values), np.nan, measurements(table, source))
+                _refuse_far(sample, source, behind, strays=False)
+    return sample.noting(*(note for note in notes if note not in sample.notes))
+
+
+def refuse_mixed(sample: Sample, names: Sequence[str], rows: np.ndarray | None = None) -> None:
+    """Refuse pooled rows that differ in what one of the named columns means."""
+    table = sample.table
+    behind = (
+        {n for name in names for n in lineage(sample.conventions, name)} if sample.mixed else ()
+    )
+    for key in ("label", "sfr_kind", "lambda_corrections"):
+        for name in (
+            n for n in BEARING[key] if key in sample.mixed and n in map(str.lower, behind)
+        ):
+            if not has(table, name):
+                continue
+            known = table[find_column(table, name)].notna().to_numpy()
+            records = marks.read_marks(table[known if rows is None else known & rows])[1]
+            if len(values := marks.declared_values(records, key)) > 1:
+                raise KinregError(_mixture(key, name, values))
+
+
+def _mixture(key: str, name: str, values: list) -> str:
+    if key == "label":
+        definitions = " and ".join(f"({LabelDefinition(**value)})" for value in values)
+        return (
+            f"The rows of {name!r} follow different definitions: {definitions}. Pool the samples "
+            "with kinreg.combine, or classify them all with the same boundary and corrections=."
+        )
+    if key == "sfr_kind":
+        return (
+            f"The rows of {name!r} have different kinds of star-formation rate: "
+            f"{' and '.join(values)}. Convert one with kinreg.cross_calibrate, or pool them with "
+            'kinreg.combine(..., accept=["sfr_kind"]).'
+        )
+    held = " and ".join(f"({', '.join(value) or 'none'})" for value in values)
+    return (
+        f"The rows of {name!r} hold different corrections: {held}. Classify them with the same "
+        "corrections=, and use the corrected column, such as lambda_r_seeing."
+    )
+
+
+def _refuse_far(sample: Sample, name: str, values: np.ndarray, *, strays: bool = True) -> None:
+    label = find_column(sample.table, name)
+    if label in sample.conventions.real or not (far := far_values(values, strays=strays)).size:
+        return
+    apart = np.isin(values, far)
+    rest = values[~apart & ~np.isnan(values)]
+    listed = ", ".join(f"{value:.9g}" for value in far[:5]) + (", ..." if far.size > 5 else "")
+    raise KinregError(
+        f"{describe_column(sample.table, label)} holds {listed} in {apart.sum():,} of its rows, "
+        f"far from its other values ({rest.min():.4g} to {rest.max():.4g}), and that would decide "
+        f'the fit. If it means "no value", say so with columns={{"{label}": {{"missing": '
+        f'[{listed}]}}}}, or in the column\'s mapping. If it is measured, say {{"real": True}}.'
+    )
+
+
+def _blanked(table: pd.DataFrame, name: str) -> list[str]:
+    label = find_column(table, name)
+    count = np.sum(np.isnan(values_and_sides(table, name)[0]) & table[label].notna().to_numpy())
+    note = f"Blanked {count:,} of {label}'s values: sentinels, impossible or not convertible."
+    return [note] if count else []

@@ -21,6 +21,8 @@ from astropy.table import Table
 
 import kinreg
 
+DYNPOP = "SDSSDR17_MaNGA_JAM.fits"
+
 
 @cache
 def truth(selection, n=1500):
@@ -71,7 +73,7 @@ def sami_tables():
         ),
         "SSPAperturesDR3": keys.assign(age_re_mge=10**t.log_age, z_re_mge=t.metallicity),
         "VisualMorphologyDR3": keys[["catid"]].assign(type=np.resize([0, 1.5, 3, 5, -9], len(t))),
-        "EmissionLine1compDR3": keys.assign(sfr_re_mge=sfr),
+        "EmissionLine1compDR3": keys.assign(sfr_re_mge=sfr, sfr_re_mge_err=0.1 * 10**t.log_sfr),
     }
 
 
@@ -106,15 +108,18 @@ def manga_tables():
         log_Mass=t.log_mass + np.log10((0.7 / 0.71) ** 2 / 0.61),
         log_SFR_Ha=t.log_sfr + np.log10((0.7 / 0.71) ** 2 / 0.63),
         Lambda_Re=t.lambda_r,
+        e_log_Mass=0.09,
+        e_log_SFR_Ha=0.06,
+        e_Lambda_Re=0.25,
     )
     return {
         "manga.Pipe3D-v2_1_2.fits": pipe3d.assign(
-            mangaid="manga-" + cubes.plateifu, redshift=t.redshift
+            mangaid="manga-" + cubes.plateifu, redshift=t.redshift, log_Mass=pipe3d.log_Mass - 0.2
         ).rename(columns=str.lower),
         "SDSS17Pipe3D_v3_1_1.fits": pipe3d.assign(
-            mangaid=named.mangaid, nsa_redshift=t.redshift, QCFLAG=0
+            mangaid=named.mangaid, nsa_redshift=t.redshift, QCFLAG=0, Lambda_Re=0.9
         ),
-        "SDSSDR17_MaNGA_JAM.fits": named.assign(
+        DYNPOP: named.assign(
             obj_ra=t.ra,
             obj_dec=t.dec,
             z=t.redshift,
@@ -152,6 +157,12 @@ def sdss_tables():
     spectrum, bulge = [str(10**19 + 7 * i) for i in t.index], t.quenched == 1
     photo = pd.DataFrame({"objID": [str(1237648720693755918 + i) for i in t.index]})
     log_sfr = t.log_sfr + np.log10(0.67 / 0.63)
+    medians = {
+        "lgm_tot": t.log_mass + np.log10(0.66 / 0.61),
+        "sfr_tot": log_sfr,
+        "sfr_fib": log_sfr - 0.6,
+    }
+    steps = {16: -0.1, 50: 0, 84: 0.2}
     return {
         "SpecObjAll": pd.DataFrame({"specObjID": spectrum, "class": "GALAXY"}).assign(
             bestObjID=photo.objID,
@@ -172,9 +183,7 @@ def sdss_tables():
             expAB_r=(1 - t.ellipticity).mask(bulge, 0.1),
         ),
         "galSpecExtra": pd.DataFrame({"specObjID": spectrum}).assign(
-            lgm_tot_p50=t.log_mass + np.log10(0.66 / 0.61),
-            sfr_tot_p50=log_sfr,
-            sfr_fib_p50=log_sfr - 0.6,
+            **{f"{s}_p{p}": medians[s] + step for s in medians for p, step in steps.items()}
         ),
     }
 
@@ -194,7 +203,7 @@ class Archive(HTTPServer):
         url = f"http://127.0.0.1:{self.server_port}"
         self.settings = {
             "sami": {"tap_url": f"{url}/vo/tap"},
-            "manga": {"archive_url": f"{url}/sas"},
+            "manga": {"archive_url": f"{url}/sas", "dynpop_url": f"{url}/sas/{DYNPOP}"},
             "sdss": {"skyserver_url": f"{url}/SqlSearch"},
         }
         self.sami, self.manga = sami_tables(), manga_tables()

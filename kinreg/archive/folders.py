@@ -12,13 +12,46 @@ _TABLE_SUFFIX = r"\.(csv|tsv|ecsv|txt|dat|fits?|vot|votable|xml|parquet)(\.gz)?"
 
 
 def cache_folder(plugin: str) -> Path:
-    """A plugin's own folder under KINREG_CACHE_DIR, or else in the user's cache."""
+    """A plugin's own folder under KINREG_CACHE_DIR, or else in the user's cache.
+
+    Parameters
+    ----------
+    plugin
+        The plugin's name.
+
+    Returns
+    -------
+    Path
+        It may not exist yet.
+
+    Examples
+    --------
+    >>> cache_folder("sami").name
+    'sami'
+    """
     root = os.environ.get("KINREG_CACHE_DIR") or platformdirs.user_cache_dir("kinreg")
     return Path(root).expanduser() / plugin
 
 
 def fetch_folder(survey: str, path: Path | None) -> Path:
-    """The folder that downloads go to: `path`, or else the survey's cache."""
+    """The folder that downloads go to: `path`, or else the survey's cache.
+
+    Parameters
+    ----------
+    survey
+        The survey's name.
+    path
+        Its setting of that name. A file is an error.
+
+    Returns
+    -------
+    Path
+
+    Examples
+    --------
+    >>> fetch_folder("sami", Path("tables")).name
+    'tables'
+    """
     folder = cache_folder(survey) if path is None else path.expanduser()
     if folder.is_file() or re.search(f"{_TABLE_SUFFIX}$", folder.name, re.IGNORECASE):
         raise KinregError(f"Downloads go to a folder, but the {survey} path is the file {folder}.")
@@ -26,7 +59,24 @@ def fetch_folder(survey: str, path: Path | None) -> Path:
 
 
 def survey_folder(survey: str, path: Path | None) -> Path:
-    """`path`, or else the survey's cache. It is an error if it does not exist."""
+    """Where a survey reads: `path`, or else its cache. It is an error if that does not exist.
+
+    Parameters
+    ----------
+    survey
+        The survey's name.
+    path
+        Its setting of that name.
+
+    Returns
+    -------
+    Path
+
+    Examples
+    --------
+    >>> survey_folder("sami", Path(".")).is_dir()
+    True
+    """
     if path is None:
         if not cache_folder(survey).is_dir():
             raise KinregError(
@@ -40,9 +90,23 @@ def survey_folder(survey: str, path: Path | None) -> Path:
 
 
 def find_file(folder: Path, stem: str) -> Path | None:
-    """The one table in `folder` whose name, less its suffix, matches the pattern `stem`.
+    """The one table in `folder` with a certain name. Two are an error, since they may differ.
 
-    Letter case does not matter. Two matches are an error, since they may differ.
+    Parameters
+    ----------
+    folder
+        Where to look.
+    stem
+        A regular expression for the name, less its suffix, in any letter case.
+
+    Returns
+    -------
+    Path or None
+
+    Examples
+    --------
+    >>> find_file(Path("nowhere"), "CubeObs") is None
+    True
     """
     if not folder.exists():
         return None

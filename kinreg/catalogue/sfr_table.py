@@ -1,28 +1,34 @@
 """Star-formation rates that a user brings to an archive's galaxies."""
 
-import os
+import re
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from pathlib import Path
+from typing import Any, ClassVar
 
 import pandas as pd
 from pydantic import Field, model_validator
 
+from kinreg.catalogue import gswlc
+from kinreg.catalogue.companions import error_column, limit_column, with_companions
 from kinreg.catalogue.conventions import Imf, SfrKind
-from kinreg.catalogue.conversion import convert, has
-from kinreg.catalogue.declared import TableSource
+from kinreg.catalogue.conversion import convert
 from kinreg.catalogue.mapping import ColumnSpec, map_columns
 from kinreg.catalogue.sample import Sample, as_sample
+from kinreg.catalogue.statement import TableSource
+from kinreg.catalogue.values import has
 from kinreg.errors import KinregError, suggest
-from kinreg.options import Options
-from kinreg.tables.columns import origin
+from kinreg.tables import TableOptions, find_column, origin
 
-# kinreg's own name, and GSWLC's.
-_USUAL_COLUMNS = ("log_sfr", "logsfrsed")
+# kinreg's own name, then those in copies of GSWLC.
+_RATES = ("log_sfr", "logSFRSED", "logSFR_SED", "log_SFR_SED", "logSFR")
+_POSITIONS = (("ra", "dec"), ("RA", "Decl"), ("RAdeg", "DEdeg"), ("RAJ2000", "DEJ2000"))
 
 
-class SfrTable(Options):
+class SfrTable(TableOptions):
     """A table of star-formation rates. A bare path means `{path = ...}`."""
+
+    GSWLC_FILE: ClassVar[str] = gswlc.FILE_NAME
 
     path: TableSource
     """The table's file. From Python, also a DataFrame or an astropy Table."""
@@ -36,25 +42,37 @@ class SfrTable(Options):
     """H0 over 100 km/s/Mpc behind them."""
     key: str | tuple[str, str] | None = None
     """Its column of the survey's identifiers, or its two coordinates. By default the survey's
-    own name for identifiers if the table has that, else `ra` and `dec`."""
+    own name for identifiers if the table has that, else its position."""
     radius_arcsec: float = Field(default=2.0, gt=0, le=60)
     """On the sky, how far away a counterpart may be."""
-    hdu: int | str | None = None
-    """Which table to read from a FITS file or VOTable that has several."""
 
     @model_validator(mode="before")
     @classmethod
     def _from_path(cls, value: Any) -> Any:
-        is_table = isinstance(value, str | os.PathLike | Sample) or hasattr(value, "columns")
-        return {"path": value} if is_table else value
+        return value if isinstance(value, Mapping | SfrTable) else {"path": value}
 
-    def attach(self, sample: Sample, keys: Mapping[str, str], floor: float) -> Sample:
-        """`sample` with these rates as its `log_sfr`, and non-detections at log sSFR = `floor`.
+    def attach(self, sample: Sample, keys: Mapping[str, str], **nondetections: Any) -> Sample:
+        """A sample with these rates as its `log_sfr`, and their errors and limits.
 
-        `keys` maps the names that such a table may have for identifiers to the sample's columns.
+        Parameters
+        ----------
+        sample
+            The survey's galaxies.
+        keys
+            The names that such a table may have for identifiers, each with the sample's column.
+        **nondetections
+            What becomes of a rate of zero or less, as for `map_columns`.
+
+        Returns
+        -------
+        Sample
+            With every galaxy, and blanks where the table has no rate.
         """
-        rates = as_sample(self.path, hdu=self.hdu)
+        rates = self._read()
         column, (on, key) = self._column(rates.table), self._match(rates.table, keys)
+        source = column.source
+        related = (source, column.error, column.limit, f"e_{source}")
+        named = [name for name in related if isinstance(name, str) and has(rates.table, name)]
         theirs = sample.conventions.model_copy(update={"h": self.h, "imf": self.imf})
         lent = sample.table.filter(dict.fromkeys([*keys.values(), "ra", "dec", "log_mass"]))
         if "log_mass" in lent:
@@ -66,37 +84,52 @@ class SfrTable(Options):
             on,
             key=key,
             radius_arcsec=self.radius_arcsec,
-            columns=[column.source],
+            columns=[str(c) for c in with_companions(rates.table, named)] or [source],
         )
-        work = map_columns(work, {"log_sfr": column}, sfr_floor=floor)
-        work = convert(replace(work, table=work.table[["log_sfr"]]), sample.conventions)
-        table = sample.table.drop(columns="quenched", errors="ignore")
+        work = convert(map_columns(work, {"log_sfr": column}, **nondetections), sample.conventions)
+        new = {name: work.table[name].array for name in with_companions(work.table, ["log_sfr"])}
+        old = ["quenched", error_column("log_sfr"), limit_column("log_sfr")]
         stated = f"{self.kind} rates for a {self.imf.title()} IMF and h = {self.h:g}"
         return replace(
             sample,
-            table=table.assign(log_sfr=work.table["log_sfr"].to_numpy()),
+            table=sample.table.drop(columns=old, errors="ignore").assign(**new),
             conventions=sample.conventions.model_copy(update={"sfr_kind": self.kind}),
             sources=(*sample.sources, *rates.sources),
+            citations=(*sample.citations, *rates.citations),
         ).noting(*work.notes, f"Took log_sfr from {origin(rates.table)}, as {stated}.")
 
+    def _read(self) -> Sample:
+        is_gswlc = isinstance(self.path, Path) and re.match(gswlc.FILE_NAME, self.path.name, re.I)
+        if self.reading or not is_gswlc:
+            return as_sample(self.path, **self.reading)
+        table, paper = gswlc.read(self.path)
+        if position := _position(table):
+            # A galaxy with two spectra has two rows.
+            table = table.drop_duplicates([find_column(table, name) for name in position])
+        return Sample(table, sources=(self.path.expanduser(),), citations=(paper,))
+
     def _column(self, table: pd.DataFrame) -> ColumnSpec:
-        usual = next((name for name in _USUAL_COLUMNS if has(table, name)), None)
-        if self.column is None and usual is None:
+        if self.column:
+            return self.column
+        if (rates := next((name for name in _RATES if has(table, name)), None)) is None:
             raise KinregError(
                 f"{origin(table)} has no column 'log_sfr'. Name its rates in sfr_table, as in "
                 f'column = {{ from = "SFR", scale = "linear" }}. {suggest("sfr", table.columns)}'
             )
-        return self.column or ColumnSpec.model_validate(usual)
+        error = {"error": f"{rates}ERR"} if has(table, f"{rates}ERR") else {}
+        return ColumnSpec.model_validate({"from": rates, "scale": "log"} | error)
 
     def _match(
         self, table: pd.DataFrame, keys: Mapping[str, str]
-    ) -> tuple[str, str | tuple[str, str] | None]:
-        key = self.key or next((name for name in keys if has(table, name)), None)
-        if isinstance(key, str):
-            return keys.get(key.lower(), "id"), key
-        if key is None and not has(table, "ra", "dec"):
+    ) -> tuple[str, str | tuple[str, str]]:
+        key = self.key or next((name for name in keys if has(table, name)), _position(table))
+        if key is None:
             raise KinregError(
                 f"{origin(table)} has none of {', '.join(keys)}, nor ra and dec, to match "
                 'its rates by. Name the column in sfr_table, as in key = "NAME".'
             )
-        return "sky", key
+        return keys.get(key.lower(), "id") if isinstance(key, str) else "sky", key
+
+
+def _position(table: pd.DataFrame) -> tuple[str, str] | None:
+    return next((names for names in _POSITIONS if has(table, *names)), None)

@@ -1,17 +1,18 @@
-"""Rebuild the shipped model: python -m kinreg.model.rebuild SAMI_DIR SFR_TABLE."""
+"""Rebuild a shipped model: python -m kinreg.model.rebuild SAMI_DIR SFR_TABLE."""
 
 import argparse
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import kinreg
-from kinreg.catalogue import as_sample
 from kinreg.provenance import checksums
 from kinreg.storage.archive import SHIPPED, SUFFIX
 from kinreg.tables import refuse_overwrite
 
-PREDICTORS = ("log_mass", "log_sfr", "log_re", "round")
+PREDICTORS = {
+    "sami-dr3": ("log_mass", "log_sfr", "log_re", "round"),
+    "sami-dr3-smooth": ("gp(log_mass, log_sfr, log_re, ellipticity)", "round"),
+}
 # The rows are those of the search that chose the predictors, so they need its other candidates.
 _ALSO_NEEDED = ("log_sigma5", "log_age", "metallicity")
 _SEED = 1
@@ -29,13 +30,13 @@ _SHIPPED_SFR = (
 )
 
 
-def build(sami_dir: Path, sfr_table: Path) -> kinreg.Model:
-    """The preferred model, fitted to the galaxies that have every candidate predictor."""
+def build(sami_dir: Path, sfr_table: Path, name: str) -> kinreg.Model:
+    """A shipped model, fitted to the galaxies that have every candidate predictor."""
     survey = kinreg.load_survey("sami", path=sami_dir, sfr_table=sfr_table)
-    sample = replace(as_sample(kinreg.classify(survey)), notes=survey.notes)
+    sample = kinreg.classify_sample(survey)
     for column in _ALSO_NEEDED:
         sample = sample.keep(sample.table[column].notna(), f"has {column}")
-    fit = kinreg.fit(sample, predictors=PREDICTORS, seed=_SEED)
+    fit = kinreg.fit(sample, predictors=PREDICTORS[name], seed=_SEED)
     (digest,) = checksums([sfr_table]).values()
     sfr = _SHIPPED_SFR if digest == _SHIPPED_SFR_SHA256 else f"they come from {sfr_table.name}."
     origin = _ORIGIN.format(sfr=sfr)
@@ -46,14 +47,14 @@ def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser("python -m kinreg.model.rebuild", description=build.__doc__)
     parser.add_argument("sami_dir", type=Path, help="the folder of Data Central's DR3 tables")
     parser.add_argument("sfr_table", type=Path, help="a table with the columns catid and log_sfr")
-    parser.add_argument(
-        "--out", type=Path, default=SHIPPED / f"sami-dr3{SUFFIX}", help="default: the shipped file"
-    )
+    parser.add_argument("--model", choices=PREDICTORS, default="sami-dr3", help="which to rebuild")
+    parser.add_argument("--out", type=Path, help="default: the shipped file")
     given = parser.parse_args(arguments)
+    out = given.out or SHIPPED / f"{given.model}{SUFFIX}"
     try:
-        refuse_overwrite(given.out, [given.sfr_table, *given.sami_dir.glob("*.csv")])
-        model = build(given.sami_dir, given.sfr_table)
-        print(model, f"Written to {model.save(given.out)}", sep="\n")
+        refuse_overwrite(out, [given.sfr_table, *given.sami_dir.glob("*.csv")])
+        model = build(given.sami_dir, given.sfr_table, given.model)
+        print(model, f"Written to {model.save(out)}", sep="\n")
     except kinreg.KinregError as error:
         sys.exit(str(error))
 

@@ -8,13 +8,14 @@ from kinreg.catalogue import identifiers
 _SAME_GALAXY = np.radians(2 / 3600)
 
 
-def best_cubes(table: pd.DataFrame) -> np.ndarray:
-    """True for each galaxy's most complete cube and, among equals, for the one of best seeing."""
+def best_cubes(table: pd.DataFrame, failures: np.ndarray | int) -> np.ndarray:
+    """True for each galaxy's cube with the fewest `failures`, then gaps, then the best seeing."""
     table = table.reset_index(drop=True)
     used = table.filter(["lambda_r", "ellipticity", "log_mass", "log_sfr", "log_re"])
     # The identifier settles ties, so that the order of the rows does not.
     ranks = table.filter(["psf_fwhm", "id"])
     ranks.insert(0, "gaps", used.isna().sum(axis=1))
+    ranks.insert(0, "failures", failures)
     ranked = ranks.assign(galaxy=_galaxies(table)).sort_values(list(ranks))
     return ~ranked.duplicated("galaxy").sort_index().to_numpy()
 

@@ -10,17 +10,16 @@ from pydantic import Field
 
 from kinreg import Conventions, Sample, Survey, progress_bar
 from kinreg.archive import fetch_folder, fetch_tap_table, survey_folder
-from kinreg.catalogue import Cut, identifiers, map_columns, measurements
-from kinreg.catalogue.sfr_table import SfrTable
+from kinreg.catalogue import Cut, SfrTable, identifiers, map_columns, measurements, with_companions
 from kinreg_sami import hosts, tables
 
 _MAPPING = {
     "ra": {"from": "ra_obj"},
     "dec": {"from": "dec_obj"},
     "redshift": {"from": "z_spec"},
-    "log_mass": {"from": "mstar"},
+    "log_mass": {"from": "mstar", "scale": "log"},
     "log_re": {"from": "remge", "scale": "linear", "unit": "arcsec"},
-    "ellipticity": {"from": "epsmge_re"},
+    "ellipticity": {"from": "epsmge_re", "kind": "ellipticity"},
     "lambda_r": {"from": "lambdar_re_mge"},
     "psf_fwhm": {"from": "cubefwhm"},
     "log_sigma5": {"from": "surfacedensity", "scale": "linear"},
@@ -91,7 +90,8 @@ class Sami(Survey):
         )
         sample = self._with_sfr(sample)
         others = cubes.loc[~best, ["id"]].reindex(columns=sample.table.columns)
-        sample = replace(sample, history=(Cut("best cube, not a star", others, len(sample)),))
+        cut = Cut("best cube, not a star", others, len(sample), lost=False)
+        sample = replace(sample, history=(cut,))
         measured = sample.table[["lambda_r", "ellipticity"]].notna().all(axis=1)
         return sample.keep(measured, "has lambda_r and ellipticity")
 
@@ -105,7 +105,7 @@ class Sami(Survey):
             if name in dr3:
                 key, *columns = tables.COLUMNS[name]
                 table = self._densities(dr3[name]) if name == "DensityCatDR3" else dr3[name]
-                parts.append((table, key, columns))
+                parts.append((table, key, with_companions(table, columns)))
         sample = Sample(cubes[["id", "cubeidpub", "cubefwhm"]].reset_index(drop=True))
         for table, key, columns in parts:
             sample = sample.join(table, "id" if key == "catid" else key, key=key, columns=columns)
@@ -116,7 +116,9 @@ class Sami(Survey):
         if self.unflagged_density_only:
             flag = self.density.replace("surfacedensity", "surfacedensityflag")
             density = density.where(measurements(table, flag) == 0)
-        return table.assign(surfacedensity=density)
+        errors = self.density.replace("surfacedensity", "surfacedensity_err")
+        chosen = table[["catid"]].assign(surfacedensity=density)
+        return chosen.assign(surfacedensity_err=table[errors]) if errors in table else chosen
 
     def _standardised(self, joined: pd.DataFrame) -> Sample:
         mapping = {name: spec for name, spec in _MAPPING.items() if spec["from"] in joined}
@@ -125,8 +127,9 @@ class Sami(Survey):
             conventions=Conventions(sfr_kind="halpha_re" if "log_sfr" in mapping else None),
             corrections=("seeing", "edge_on"),
         )
-        sample = map_columns(sample, mapping, sfr_floor=self.sfr_floor)
-        table = sample.table.filter(["id", *mapping, *hosts.COLUMNS, "cubeidpub"])
+        sample = map_columns(sample, mapping, **self.nondetections)
+        kept = ["id", *with_companions(sample.table, mapping), *hosts.COLUMNS, "cubeidpub"]
+        table = sample.table.filter(kept)
         if "morphology" in table:
             # 0 is elliptical and 3 a late spiral; 5 and -9 are unclassified.
             types = pd.Series(measurements(table, "morphology"))
@@ -136,7 +139,7 @@ class Sami(Survey):
 
     def _with_sfr(self, sample: Sample) -> Sample:
         if self.sfr_table:
-            return self.sfr_table.attach(sample, {"catid": "id", "id": "id"}, self.sfr_floor)
+            return self.sfr_table.attach(sample, {"catid": "id", "id": "id"}, **self.nondetections)
         if "log_sfr" in sample.table:
             return sample.noting("log_sfr is DR3's H-alpha rate within the half-light radius.")
         # An error about a missing column quotes the source, so it will carry the remedy.

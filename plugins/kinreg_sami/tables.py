@@ -38,7 +38,8 @@ def read(path: Path, name: str) -> pd.DataFrame:
     table.attrs.pop("units", None)
     for column in COLUMNS[name]:
         if column not in table and _ALIASES.get(column) in table:
-            table = table.rename(columns={_ALIASES[column]: column})
+            alias = _ALIASES[column]
+            table = table.rename(columns={alias: column, f"{alias}_err": f"{column}_err"})
         try:
             find_column(table, column)
         except KinregError as error:

@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from kinreg import Conventions, KinregError, Sample
-from kinreg.catalogue import identifiers, map_columns, measurements
+from kinreg.catalogue import has, identifiers, map_columns, measurements
 from kinreg.tables import find_column
 
 Sfr = Literal["total", "fibre"]
 Radius = Literal["model", "petrosian"]
 
 _ARCSEC = {"scale": "linear", "unit": "arcsec"}
+_ONE_SPECTRUM = "one spectrum for each galaxy"
 _XGASS = {
     "id": "GASS",
     "redshift": "zSDSS",
@@ -29,41 +30,47 @@ def first_of(table: pd.DataFrame, *names: str) -> str | None:
 
 
 def xgass(
-    raw: Sample, sfr: Sfr, radius: Radius | None, own: dict[str, Any], floor: float
+    raw: Sample, sfr: Sfr, radius: Radius | None, own: dict[str, Any], **rates: Any
 ) -> Sample:
     if sfr != "total" or radius == "model":
         raise KinregError(
             "xGASS has only total star-formation rates and Petrosian radii. Leave sfr and radius "
             "unset, or read a SkyServer export."
         )
+    table = raw.to_frame()
+    if first_of(table, "SFRerr_best"):
+        # The rates from spectral energy distributions have 0 for "no error is known".
+        errors = measurements(table, "SFRerr_best")
+        table["SFR_best_err"] = np.where(errors > 0, errors, np.nan)
     sample = replace(
         raw,
+        table=table,
         conventions=Conventions(sfr_kind="total"),
         citations=("Catinella et al. 2018, MNRAS, 476, 875",),
     )
-    return map_columns(sample, _XGASS | own, sfr_floor=floor).noting(
+    return map_columns(sample, _XGASS | own, **rates).noting(
         "xGASS: Chabrier IMF, h = 0.7, total star-formation rates and circular Petrosian radii. "
         "Its masses are evenly spread, which the column weight undoes."
     )
 
 
 def skyserver(
-    raw: Sample, sfr: Sfr, radius: Radius | None, own: dict[str, Any], floor: float
+    raw: Sample, sfr: Sfr, radius: Radius | None, own: dict[str, Any], **rates: Any
 ) -> Sample:
-    table = raw.to_frame()
+    table = _with_errors(raw.to_frame())
     mapping: dict[str, Any] = {
         "redshift": first_of(table, "redshift", "specz") or "z",
         "log_mass": {"from": "lgm_tot_p50", "scale": "log"},
     }
     if key := first_of(table, "specObjID", "bestObjID", "objID"):
         mapping["id"] = key
-    rates = "sfr_tot_p50" if sfr == "total" else "sfr_fib_p50"
+    source = "sfr_tot_p50" if sfr == "total" else "sfr_fib_p50"
     # An export with only the other kind is an error that names the setting.
-    if first_of(table, rates):
-        mapping["log_sfr"] = {"from": rates, "scale": "log"}
+    if first_of(table, source):
+        mapping["log_sfr"] = {"from": source, "scale": "log"}
     elif "log_sfr" not in own and first_of(table, "sfr_tot_p50", "sfr_fib_p50"):
         other = "fibre" if sfr == "total" else "total"
-        raise KinregError(f'The SDSS table has no {rates}. Export it, or set sfr = "{other}".')
+        raise KinregError(f'The SDSS table has no {source}. Export it, or set sfr = "{other}".')
     if (axis_ratio := _of_best_profile(table, "AB_r")) is not None:
         table["axis_ratio"] = axis_ratio
         mapping["ellipticity"] = {"from": "axis_ratio", "kind": "axis_ratio"}
@@ -86,11 +93,21 @@ def skyserver(
         table=table,
         conventions=Conventions(imf="kroupa", sfr_kind=sfr),
         citations=(
+            "Abdurro'uf et al. 2022, ApJS, 259, 35",
             "Kauffmann et al. 2003, MNRAS, 341, 33",
             "Brinchmann et al. 2004, MNRAS, 351, 1151",
         ),
     ).noting(f"MPA-JHU: Kroupa IMF, h = 0.7, {sfr} star-formation rates and {sizes}.")
-    return _spectroscopic_cuts(map_columns(sample, mapping | own, sfr_floor=floor))
+    return _spectroscopic_cuts(map_columns(sample, mapping | own, **rates))
+
+
+def _with_errors(table: pd.DataFrame) -> pd.DataFrame:
+    """MPA-JHU gives percentiles. Half the range of the central 68% is a standard deviation."""
+    for stem in ("lgm_tot", "sfr_tot", "sfr_fib"):
+        if has(table, f"{stem}_p16", f"{stem}_p84"):
+            low, high = (measurements(table, f"{stem}_p{point}") for point in (16, 84))
+            table[f"{stem}_p50_err"] = np.where(high > low, (high - low) / 2, np.nan)
+    return table
 
 
 def _of_best_profile(table: pd.DataFrame, suffix: str) -> np.ndarray | None:
@@ -118,7 +135,7 @@ def _refuse_magnitudes(table: pd.DataFrame, column: str) -> None:
 def _spectroscopic_cuts(sample: Sample) -> Sample:
     if kind := first_of(sample.table, "class"):
         classes = identifiers(sample.table[find_column(sample.table, kind)])
-        sample = sample.keep(classes.str.upper() != "STAR", "not a star")
+        sample = sample.keep(classes.str.upper() != "STAR", "not a star", lost=False)
     if first_of(sample.table, "zWarning"):
         sample = sample.keep(measurements(sample.table, "zWarning") == 0, "zWarning is 0")
     absent = [name for name in ("class", "zWarning") if not first_of(sample.table, name)]
@@ -133,7 +150,7 @@ def _one_spectrum_each(sample: Sample) -> Sample:
     primary = measurements(table, flagged) == 1 if flagged else np.ones(len(table), dtype=bool)
     if not (key := first_of(table, "bestObjID", "objID")):
         if flagged:
-            return sample.keep(primary, "one spectrum for each galaxy")
+            return sample.keep(primary, _ONE_SPECTRUM, lost=False)
         return sample.noting("The table has no objID or sciencePrimary: repeat spectra stay.")
     galaxy = identifiers(table[find_column(table, key)])
     ranked = pd.DataFrame({"galaxy": galaxy, "massless": table["log_mass"].isna()})
@@ -141,4 +158,4 @@ def _one_spectrum_each(sample: Sample) -> Sample:
     repeats = ranked.sort_values(["massless", "secondary", "id"]).duplicated("galaxy")
     # A spectrum without a photometric match has the identifier 0.
     unmatched = galaxy.isna() | (galaxy == "0")
-    return sample.keep(~repeats.sort_index() | unmatched, "one spectrum for each galaxy")
+    return sample.keep((~repeats.sort_index() | unmatched).to_numpy(), _ONE_SPECTRUM, lost=False)

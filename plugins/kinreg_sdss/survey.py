@@ -1,6 +1,7 @@
 """The SDSS survey's settings, cuts and download."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -11,13 +12,14 @@ from pydantic import Field, model_validator
 
 from kinreg import KinregError, Sample, Survey
 from kinreg.archive import fetch_folder, fetch_skyserver, find_file, survey_folder
-from kinreg.catalogue import ColumnSpec, as_sample
+from kinreg.catalogue import ColumnSpec, Join, as_sample
 from kinreg_sdss import exports
 
 _SELECT = (
     "s.specObjID, s.bestObjID, s.ra, s.dec, s.z AS redshift, s.zWarning, s.class, "
     "s.sciencePrimary, p.petroR50_r, p.deVRad_r, p.expRad_r, p.deVAB_r, p.expAB_r, p.fracDeV_r, "
-    "g.lgm_tot_p50, g.sfr_tot_p50, g.sfr_fib_p50"
+) + ", ".join(
+    f"g.{stem}_p{point}" for stem in ("lgm_tot", "sfr_tot", "sfr_fib") for point in (16, 50, 84)
 )
 _FROM = (
     "FROM galSpecExtra AS g JOIN SpecObjAll AS s ON s.specObjID = g.specObjID "
@@ -33,7 +35,7 @@ class Sdss(Survey):
     """SDSS galaxies without kinematics, from a SkyServer or CasJobs export or from xGASS."""
 
     name = "sdss"
-    citations = ("Abdurro'uf et al. 2022, ApJS, 259, 35",)
+    citations = ("York et al. 2000, AJ, 120, 1579",)
 
     path: Path | None = None
     """The table, or a folder with one. By default what `kinreg fetch sdss` downloaded."""
@@ -79,12 +81,12 @@ class Sdss(Survey):
         raw = replace(as_sample(self._file()), undeclared=())
         is_xgass = all(exports.first_of(raw.table, name) for name in ("GASS", "lgMstar"))
         reader = exports.xgass if is_xgass else exports.skyserver
-        sample = reader(raw, self.sfr, self.radius, dict(self.columns), self.sfr_floor)
+        sample = reader(raw, self.sfr, self.radius, dict(self.columns), **self.nondetections)
         nearby = sample.table["redshift"].between(self.min_redshift, self.max_redshift)
         return sample.keep(nearby, f"redshift from {self.min_redshift:g} to {self.max_redshift:g}")
 
-    def load(self) -> Sample:
-        sample = super().load()
+    def load(self, joins: Iterable[Join] = ()) -> Sample:
+        sample = super().load(joins)
         if not 0 < self.subsample < len(sample):
             return sample
         # Drawn in the order of the identifiers, since SQL returns rows in any order.

@@ -6,6 +6,7 @@ import pytest
 
 import kinreg
 from kinreg import KinregError
+from kinreg.catalogue import upper_limits
 from tests import archives
 
 
@@ -26,14 +27,27 @@ def test_the_recipes_counts(real):
     assert remaining["has lambda_r and ellipticity"] == 1833
     assert len(real) == 1748
     steps = [[], ["seeing"], None]
-    assert [kinreg.classify(real, corrections=c)["slow"].sum() for c in steps] == [224, 118, 104]
+    assert [kinreg.classify(real, corrections=c)["slow"].sum() for c in steps] == [224, 118, 112]
+    assert [cut.lost for cut in real.history[:2]] == [False, True]
 
 
 def test_every_column_matches_the_reference(real, sami):
     reference = sami.set_index(sami["catid"].astype(str)).drop(columns="catid")
     ours = kinreg.classify(real).set_index("id")[list(reference)].dropna()
-    assert (len(ours), ours["slow"].sum()) == (1486, 84)
-    np.testing.assert_allclose(ours.loc[reference.index].astype(float), reference, atol=1e-5)
+    assert (len(ours), ours["slow"].sum()) == (1486, 88)
+    # The reference deprojects the roundest galaxies with a lower floor on ε.
+    same = reference[reference["ellipticity"] >= 0.05]
+    np.testing.assert_allclose(ours.loc[same.index].astype(float), same, atol=1e-5)
+
+
+def test_published_errors_are_carried_into_dex(real, shared):
+    table = real.table.set_index(real.table["id"].astype(int))
+    reference = pd.read_csv(shared / "reference" / "sami_all.csv", index_col="catid")
+    assert (table["lambda_r_err"] - reference["lambda_r_err"]).abs().max(skipna=False) < 1e-5
+    raw = pd.read_csv(shared / "data" / "sami" / "sami_dr3.DensityCatDR3.csv", index_col="catid")
+    first_order = raw["surfacedensity_err"] / raw["surfacedensity"] / np.log(10)
+    assert (table["log_sigma5_err"] / first_order).median() == pytest.approx(1, abs=0.05)
+    assert table[["log_age_err", "metallicity_err"]].min().min() >= 0
 
 
 def test_hosts_are_the_references_and_members_lie_near_their_cluster(real, shared):
@@ -74,6 +88,14 @@ def test_h_alpha_non_detections_stay_at_the_floor(folder):
     np.testing.assert_allclose(sample.table["log_sfr"], expected)
     assert sample.conventions.sfr_kind == "halpha_re"
     assert any(f"Set {undetected.sum()} star" in note for note in sample.notes)
+
+
+def test_h_alpha_non_detections_can_be_limits(folder):
+    table = kinreg.load_survey("sami", path=folder, sfr_nondetections="limit").table
+    truth = archives.truth("sami")
+    undetected = truth.log_sfr - truth.log_mass < -12.4
+    assert np.array_equal(np.isfinite(upper_limits(table, "log_sfr")), undetected)
+    np.testing.assert_allclose(table["log_sfr_err"][~undetected], 0.1 / np.log(10), rtol=0.01)
 
 
 def test_absent_optional_tables_cost_no_rows_and_the_remedy_is_given(tmp_path):

@@ -27,6 +27,8 @@ def load(tmp_path):
 def test_real_xgass(shared):
     sample = kinreg.load_survey("sdss", path=shared / "data" / "sdss")
     assert len(sample.table[["log_mass", "log_sfr", "log_re", "round", "weight"]].dropna()) == 996
+    assert sample.table["log_sfr_err"].min() > 0
+    assert 0.05 < sample.table["log_sfr_err"].median() < 0.3
 
 
 def test_xgass_format(load):
@@ -47,6 +49,7 @@ def test_conventions_and_their_settings(export, load):
     shifted = truth[columns] + [-0.6, np.log10(1.1)]
     np.testing.assert_allclose(fibre.table[columns], shifted, atol=1e-6)
     assert (total.conventions.sfr_kind, fibre.conventions.sfr_kind) == ("total", "fibre")
+    np.testing.assert_allclose(total.table[["log_mass_err", "log_sfr_err"]], 0.15)
     assert total.table["id"].tolist() == export["specObjID"].tolist()
 
 
@@ -62,6 +65,7 @@ def test_the_papers_cuts(export, load):
     sample = load(pd.concat([repeat, export]))
     assert sample.table["id"].tolist() == export["specObjID"][6:].tolist()
     assert sample.cuts["removed"].tolist() == [1, 1, 1, 2, 1, 1]
+    assert [cut.lost for cut in sample.history[:4]] == [False, True, False, True]
 
 
 def test_the_subsample_depends_on_the_seed_and_not_on_row_order(export, load):

@@ -1,0 +1,5 @@
+"""Several catalogues together: their zero points, and one sample made of them all."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

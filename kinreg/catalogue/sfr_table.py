@@ -87,7 +87,7 @@ class SfrTable(TableOptions):
             columns=[str(c) for c in with_companions(rates.table, named)] or [source],
         )
         work = convert(map_columns(work, {"log_sfr": column}, **nondetections), sample.conventions)
-        new = {name: work.table[name].array for name in with_companions(work.table, ["log_sfr"])}
+        new = {str(c): work.table[c].array for c in with_companions(work.table, ["log_sfr"])}
         old = ["quenched", error_column("log_sfr"), limit_column("log_sfr")]
         stated = f"{self.kind} rates for a {self.imf.title()} IMF and h = {self.h:g}"
         return replace(

@@ -25,7 +25,8 @@ from kinreg.pooling.offsets import measure
 FEWEST_MATCHES = 10
 ENOUGH_MATCHES = 20
 """How many shared galaxies it takes for catalogues to be calibrated without being asked."""
-_CLEAR_TREND_SD = 3
+# A trend counts if it is this many standard errors, and stretches the scale by this share.
+_CLEAR_TREND_SD, _LEAST_TREND = 3, 0.02
 
 
 class TooFewMatches(KinregError):
@@ -71,7 +72,8 @@ class Calibration(Readable):
         other
             The catalogue that was calibrated, or any other part of it.
         columns
-            Which to shift. By default all but λ and the ellipticity, which define the classes.
+            Which to shift. By default all but the redshift and derived columns. λ and the
+            ellipticity define the classes, and are never shifted.
 
         Returns
         -------
@@ -89,8 +91,9 @@ class Calibration(Readable):
         """
         sample = convert(as_sample(other), self.conventions)
         if columns is None:
-            names = [n for n in self.table.index if _can_shift(n) and has(sample.table, n)]
-            names = [name for name in names if name not in sample.conventions.derived]
+            left = {"redshift", *sample.conventions.derived}
+            present = (name for name in self.table.index if has(sample.table, name))
+            names = [name for name in present if _can_shift(name) and name not in left]
         else:
             names = [self._shiftable(name) for name in _listed(columns)]
         sfr_kind = self.conventions.sfr_kind if "log_sfr" in names else None
@@ -131,7 +134,7 @@ class Calibration(Readable):
 
     def _has_trend(self, name: str) -> bool:
         trend, error = self.table.loc[name, ["trend", "trend_error"]]
-        return bool(abs(trend) > _CLEAR_TREND_SD * error)
+        return bool(abs(trend) > max(_CLEAR_TREND_SD * error, _LEAST_TREND))
 
     def _trend_notes(self, names: Sequence[str] | pd.Index) -> list[str]:
         return [
@@ -192,8 +195,10 @@ def cross_calibrate(
     ours, theirs, matched_by = _shared_galaxies(first, second, matching, min_matches)
     names = shared_columns(first.table, second.table) if columns is None else _listed(columns)
     values = {name: both_measured(ours, theirs, name) for name in names}
-    if second.conventions.size != first.conventions.size and values.pop("log_re", None) and columns:
-        raise KinregError("log_re is of two kinds of radius. Converting it takes an ellipticity.")
+    if "log_re" in values and second.conventions.size != first.conventions.size:
+        if columns:
+            raise KinregError("log_re is of two kinds of radius. Converting takes an ellipticity.")
+        del values["log_re"]
     scarce = {name: len(a) for name, (a, _) in values.items() if len(a) < min_matches}
     if len(scarce) == len(values) or (columns and scarce):
         counts = ", ".join(f"{n} have {name} in both" for name, n in scarce.items())

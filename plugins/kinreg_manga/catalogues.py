@@ -149,7 +149,7 @@ def dynpop(table: pd.DataFrame, min_quality: int) -> Catalogue:
         "log_mass": {"from": "nsa_elpetro_mass", **_LOG},
         "ellipticity": {"from": "eps_mge", "kind": "ellipticity"},
         "log_re": {"from": "re_arcsec_mge", **_ARCSEC},
-        "lambda_r": "lambda_re",
+        "lambda_r": {"from": "lambda_re", "missing": [0]},
     }
     return Catalogue(
         table,

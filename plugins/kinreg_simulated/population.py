@@ -41,9 +41,11 @@ def draw(
     return pd.DataFrame(sky | columns).assign(host=host_effects.index[hosts])
 
 
-def observe(table: pd.DataFrame, errors: Mapping[str, float], rng: np.random.Generator) -> Columns:
+def observe(
+    table: pd.DataFrame, errors: Mapping[Measured, float], rng: np.random.Generator
+) -> Columns:
     """Columns measured with Gaussian errors that vary by galaxy, those errors, and the truth."""
-    columns = {}
+    columns: Columns = {}
     for name, typical in sorted(errors.items()):
         true = table[name].to_numpy()
         error = typical * rng.uniform(0.5, 1.5, len(table))

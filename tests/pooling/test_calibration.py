@@ -6,8 +6,9 @@ import pytest
 
 import kinreg
 from kinreg import Conventions, KinregError, Sample
-from kinreg.pooling import TooFewMatches, cross_calibrate
+from kinreg.pooling import TooFewMatches, combine, cross_calibrate
 from kinreg.pooling.offsets import measure
+from tests.benchmarks.offsets import coverage, mismatched_pairs
 
 
 @pytest.fixture(scope="module")
@@ -25,15 +26,6 @@ def theirs(ours):
     return Sample(table, "theirs", Conventions(h=1, sfr_kind="halpha_re"))
 
 
-def mismatched_pairs(rng, n, trend=0.0):
-    """One pair in twenty is of a neighbour, which is a lighter galaxy."""
-    true = rng.normal(10.4, 0.5, n)
-    noise = rng.uniform(0.03, 0.15, n)
-    other = rng.normal(true + 0.2 + trend * (true - 10.4), noise)
-    other = np.where(rng.random(n) < 0.05, rng.normal(10.1, 0.5, n), other)
-    return rng.normal(true, noise), other
-
-
 def test_the_real_dr14_masses_lie_below_the_nsas(shared):
     data, uncut = shared / "data", {"min_log_mass": 0}
     nsa = kinreg.load_survey("manga", path=data / "manga-more" / "mpl5_cat.fits", **uncut)
@@ -49,10 +41,20 @@ def test_the_real_dr14_masses_lie_below_the_nsas(shared):
 
 @pytest.mark.parametrize("n", [20, 100])
 def test_intervals_are_calibrated_despite_mismatches(n):
-    rng = np.random.default_rng(n)
-    found = pd.DataFrame(measure(*mismatched_pairs(rng, n)) for _ in range(600))
-    assert 0.92 < np.mean(abs(found["offset"] - 0.2) < 1.96 * found["error"]) < 0.98
-    assert np.mean(abs(found["trend"]) < 1.96 * found["trend_error"]) > 0.92
+    offset, trend = coverage(n, 600)
+    assert 0.92 < offset < 0.98
+    assert trend > 0.92
+
+
+def test_real_dr17_masses_share_samis_scale_and_its_rates_do_not(shared):
+    data = shared / "data"
+    sami = kinreg.load_survey("sami", path=data / "sami", sfr_table=data / "sami" / "sfr.csv")
+    dr17 = kinreg.load_survey("manga", path=data / "manga-dr17" / "SDSS17Pipe3D_v3_1_1.fits")
+    found = cross_calibrate(sami, dr17)
+    assert found.table.loc["log_mass", "offset"] == pytest.approx(0.04, abs=0.02)
+    assert found.table.loc["log_sfr", "offset"] < -0.2
+    both = combine({"sami": sami, "manga": dr17}, calibrate=True)
+    assert len(both) == len(sami) + len(dr17) - found.matched
 
 
 def test_a_trend_is_found_but_noise_in_one_catalogue_is_none():

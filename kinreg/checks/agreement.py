@@ -5,15 +5,26 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from kinreg.checks.skill import Skill
 from kinreg.display import Readable
 from kinreg.prediction.bins import describe_unbinned
 from kinreg.prediction.estimate import Estimate
+from kinreg.prediction.systematics import describe_zero_points
 from kinreg.prediction.target import Transfer, count_note
 
 _HEADLINE = ["n", "count", "observed", "predicted", "simulated_q16", "simulated_q84", "p_value"]
+_ROUNDING = 1e-9
+
+
+def p_value(observed: np.ndarray, simulated: np.ndarray) -> np.ndarray:
+    """For each row of `simulated`, twice its share at or beyond the `observed` value, at most 1."""
+    excess = simulated - observed[:, None]
+    beyond = np.minimum((excess <= _ROUNDING).sum(axis=1), (excess >= -_ROUNDING).sum(axis=1))
+    # The observed survey counts as one more, so that no p-value is zero.
+    return np.minimum(1.0, 2 * (beyond + 1) / (simulated.shape[1] + 1))
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -22,8 +33,8 @@ class Agreement(Transfer, Readable):
 
     `overall` and `binned` have a row for each class, with these columns:
 
-    - `n`, `count`, `observed`: galaxies, those of the class, and their ratio;
-    - `observed_q16`, `observed_q84`: that ratio's binomial interval;
+    - `n`, `count`, `observed`: galaxies, those of the class, and their weighted share;
+    - `observed_q16`, `observed_q84`: that share's binomial interval;
     - `predicted`, `predicted_sd`: the expected fraction;
     - `simulated_min`, `_q16`, `_q50`, `_q84`, `_max`: the fractions in the simulated surveys;
     - `p_value`: twice the share of simulations at or beyond the observed count, at most 1.
@@ -35,7 +46,7 @@ class Agreement(Transfer, Readable):
     unbinned: dict[str, int]
     """For each column of `binned`, the galaxies that are in none of its bins."""
     counts: Estimate
-    """The number of each class in each simulated survey."""
+    """The number of each class in each simulated survey; if weighted, its share × `n`."""
     expected: Estimate
     """The expected fraction."""
     calibration: pd.DataFrame
@@ -84,11 +95,14 @@ class Agreement(Transfer, Readable):
         overall = self.overall.set_index("class").to_dict("index")
         return self.provenance() | {"overall": overall} | self.skill.to_dict()
 
-    def _describe(self, title: str, scores: str) -> list[str | pd.DataFrame]:
+    def _describe(
+        self, title: str, scores: str, *more: str | pd.DataFrame
+    ) -> list[str | pd.DataFrame]:
         skill, binned = self.skill, self.binned.set_index(["column", "bin", "class"])[_HEADLINE]
         return [
             title,
             self.overall.set_index("class")[_HEADLINE],
+            *more,
             f"{scores}: log score {skill.log_score:.3f} ± {skill.log_score_se:.3f}, Brier score "
             f"{skill.brier:.4f} ({skill.baseline_log_score:.3f} and {skill.baseline_brier:.4f} "
             f"with no predictors), AUC {skill.auc:.3f}",
@@ -107,7 +121,7 @@ class Check(Agreement):
     """A posterior predictive check. `calibration` and `skill` are by leave-one-out."""
 
     def describe(self) -> list[str | pd.DataFrame]:
-        galaxies = f"{self.used:,}{' simulated' * self.simulated} training galaxies"
+        galaxies = f"{self.used:,}{' simulated' if self.simulated else ''} training galaxies"
         return self._describe(f"Posterior predictive check on the {galaxies}", "Leave-one-out")
 
 
@@ -117,12 +131,57 @@ class Validation(Agreement):
 
     unlabelled: int
     """Galaxies with every input that are left out for want of a label."""
+    unweighted: int
+    """Labelled ones that are left out because their weight is missing or zero."""
+    offset: Estimate
+    """What must be added to the predicted log odds. Above 0, the class is commoner here than the
+    model expects of such galaxies. Its error holds the labels' and the model's."""
+    slope: Estimate
+    """What the predicted log odds must be multiplied by. Below 1, the classes depend less on the
+    predictors here."""
+    systematic: Estimate
+    """What the catalogue's uncertain zero points could add to the predicted fraction."""
+    zero_points: dict[str, float]
+    """The sd of each column's zero point: as given, or as measured, or the default."""
+
+    @property
+    def systematic_sd(self) -> Any:
+        """The predicted fraction's uncertainty from the zero points."""
+        return self.systematic.sd
+
+    @property
+    def offset_systematic_sd(self) -> Any:
+        """The offset's uncertainty from the zero points."""
+        return self._by_class("offset_systematic_sd")
+
+    @property
+    def p_value_systematic(self) -> Any:
+        """As `p_value`, but with the zero points uncertain. A real disagreement survives this."""
+        return self._by_class("p_value_systematic")
 
     def to_dict(self) -> dict[str, Any]:
-        return super().to_dict() | {"unlabelled": self.unlabelled}
+        facts = {name: getattr(self, name) for name in ("unlabelled", "unweighted", "zero_points")}
+        estimates = {n: getattr(self, n).to_dict() for n in ("offset", "slope", "systematic")}
+        return super().to_dict() | facts | estimates
 
     def caveats(self) -> list[str]:
-        return count_note("Left out {} for want of a label.", self.unlabelled) + super().caveats()
+        return [
+            *count_note("Left out {} for want of a label.", self.unlabelled),
+            *count_note("Left out {} for want of a weight.", self.unweighted),
+            *super().caveats(),
+        ]
 
     def describe(self) -> list[str | pd.DataFrame]:
-        return self._describe(f"Validation on {self.used:,} galaxies of {self.survey}", "Scores")
+        fitted = {"offset": self.offset.summary(), "slope": self.slope.summary()}
+        more: list[str | pd.DataFrame] = [
+            "How the log odds differ from the model's",
+            pd.concat(fitted)[["mean", "sd", "q2.5", "q97.5"]],
+        ]
+        if self.zero_points:
+            table = self.overall.set_index("class")[["offset_systematic_sd", "p_value_systematic"]]
+            more += [
+                f"With the zero points' uncertainty ({describe_zero_points(self.zero_points)})",
+                table.assign(systematic_sd=self.systematic_sd).iloc[:, [2, 0, 1]],
+            ]
+        title = f"Validation on {self.used:,} galaxies of {self.survey}"
+        return self._describe(title, "Scores", *more)

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 import numpy as np
 import pandas as pd
 
-from kinreg.checks.observed import observed
+from kinreg.checks.observed import Observed
 from kinreg.prediction.estimate import reported
 
 # Narrow near zero, where most galaxies lie when a class is rare.
@@ -29,21 +29,23 @@ class Skill:
     """Area under the ROC curve of each class against the rest, averaged. NaN with one class."""
 
     @classmethod
-    def of(cls, p: np.ndarray, y: np.ndarray, classes: tuple[str, ...]) -> Skill:
-        """From probabilities (classes, galaxies) and each galaxy's class."""
-        member, shown = y == np.arange(len(classes))[:, None], reported(classes)
-        share = member.mean(axis=1)
-        log_p = np.log(np.maximum(p[y, np.arange(len(y))], np.finfo(float).tiny))
+    def of(cls, p: np.ndarray, observed: Observed) -> Skill:
+        """From probabilities (classes, galaxies)."""
+        members, shown, tiny = observed.members, reported(observed.classes), np.finfo(float).tiny
+        share, log_p = observed.mean(members), (members * np.log(p.clip(min=tiny))).sum(axis=0)
+        log_score, n = observed.mean(log_p), len(log_p)
+        scatter = np.linalg.norm(observed.weights * (log_p - log_score)) / observed.weights.sum()
         areas = [
-            _auc(chance, inside)
-            for chance, inside in zip(p[shown], member[shown], strict=True)
-            if 0 < inside.sum() < len(y)
+            _auc(chance, observed.weights * inside, observed.weights * (1 - inside))
+            for chance, inside in zip(p[shown], members[shown], strict=True)
+            if 0 < inside.sum() < n
         ]
+        squared_errors = members * np.square(1 - p) + (1 - members) * np.square(p)
         return cls(
-            log_score=float(log_p.mean()),
-            log_score_se=float(pd.Series(log_p).sem()),
-            baseline_log_score=float(np.log(share[y]).mean()),
-            brier=float(np.square(p - member)[shown].mean(axis=1).sum()),
+            log_score=float(log_score),
+            log_score_se=float(scatter * (n / (n - 1)) ** 0.5) if n > 1 else np.nan,
+            baseline_log_score=float(share @ np.log(share.clip(min=tiny))),
+            brier=float(observed.mean(squared_errors[shown]).sum()),
             baseline_brier=float((share * (1 - share))[shown].sum()),
             auc=float(np.mean(areas)) if areas else np.nan,
         )
@@ -52,25 +54,27 @@ class Skill:
         return asdict(self)
 
 
-def calibration_table(p: np.ndarray, y: np.ndarray, classes: tuple[str, ...]) -> pd.DataFrame:
+def calibration_table(p: np.ndarray, observed: Observed) -> pd.DataFrame:
     """For each reported class, its observed fraction in bins of its predicted probability."""
     records = []
-    for k in range(len(classes))[reported(classes)]:
+    for k in range(len(p))[reported(observed.classes)]:
         codes = np.digitize(p[k], CALIBRATION_EDGES[1:-1])
-        for code in np.unique(codes):
-            inside = codes == code
-            lower, upper = CALIBRATION_EDGES[code : code + 2]
-            n = inside.sum()
+        for code in np.flatnonzero(np.bincount(codes)):
+            rows = np.flatnonzero(codes == code)
+            inside, (lower, upper) = observed.take(rows), CALIBRATION_EDGES[code : code + 2]
             records.append(
-                {"class": classes[k], "lower": lower, "upper": upper, "n": n}
-                | {"predicted": p[k, inside].mean()}
-                | observed(classes[k], (y[inside] == k).sum(), n)
+                {"class": observed.classes[k], "lower": lower, "upper": upper, "n": len(rows)}
+                | {"predicted": inside.mean(p[k, rows])}
+                | inside.records()[k]
             )
     return pd.DataFrame(records)
 
 
-def _auc(p: np.ndarray, member: np.ndarray) -> float:
-    """The Mann-Whitney statistic, in which a tie counts as half."""
-    inside, outside = member.sum(), (~member).sum()
-    ranks = pd.Series(p).rank().to_numpy()
-    return (ranks[member].mean() - (inside + 1) / 2) / outside
+def _auc(p: np.ndarray, inside: np.ndarray, outside: np.ndarray) -> float:
+    """The Mann-Whitney statistic from each galaxy's weight in and out of the class.
+
+    A tie counts as half.
+    """
+    _, ranks = np.unique(p, return_inverse=True)
+    inside, outside = np.bincount(ranks, inside), np.bincount(ranks, outside)
+    return (inside * (outside.cumsum() - outside / 2)).sum() / (inside.sum() * outside.sum())

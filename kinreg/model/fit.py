@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from kinreg import numerics
+from kinreg import checks, numerics
 from kinreg.errors import KinregError
 from kinreg.interfaces.backend import Backend
 from kinreg.interfaces.design import Design
@@ -18,15 +18,12 @@ from kinreg.interfaces.posterior import Loo
 from kinreg.interfaces.scorer import Score, Scorer
 from kinreg.model.model import Model
 from kinreg.numerics.refitting import held_out, leave_one_out, sample_posterior
+from kinreg.prediction.bins import Bins, By
 from kinreg.registry import Choice, create
 from kinreg.regression.card import Card
 from kinreg.regression.deferred import Deferred
 from kinreg.regression.problem import Problem
 from kinreg.tables import refuse_overwrite
-
-if TYPE_CHECKING:
-    from kinreg.checks import Check
-    from kinreg.prediction.bins import Bins, By
 
 
 class Fit(Model):
@@ -80,14 +77,31 @@ class Fit(Model):
         require_served(chosen, self.backend)
         return chosen.score(self)
 
-    def check(self, by: By = None, *, bins: Bins = None, seed: int | None = None) -> Check:
-        """Simulate the training galaxies' classes, and compare counts overall and in bins.
+    def check(
+        self, by: By = None, *, bins: Bins = None, seed: int | None = None
+    ) -> checks.Check | checks.Distribution:
+        """Simulate the training galaxies' outcomes, and compare them overall and in bins.
 
-        `by` names any columns, in the model or not, and defaults to the model's inputs.
+        Parameters
+        ----------
+        by, bins, seed
+            As for `fraction`. `by` names any columns, in the model or not. By default they are the
+            model's inputs, and the measurements behind its flags.
+
+        Returns
+        -------
+        kinreg.checks.Check or kinreg.checks.Distribution
+            The second for a model of a measurement.
+
+        Examples
+        --------
+        >>> import kinreg
+        >>> table = kinreg.classify(kinreg.load_survey("simulated"))
+        >>> list(kinreg.fit(table, predictors=["round"]).check().unbinned)
+        ['round', 'ellipticity']
         """
-        from kinreg.checks.comparing import check
-
-        return check(self, by, bins, self._seed(seed))
+        self.require_intervals()
+        return checks.check(self, self.problem, self.loo, by, bins, self._seed(seed))
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """As a Model is saved: without the training galaxies, and never over their files."""

@@ -12,7 +12,9 @@ import pandas as pd
 from kinreg.display import Readable
 from kinreg.errors import KinregError, suggest
 from kinreg.prediction.estimate import Estimate, reported
-from kinreg.prediction.probability import beside_input, predict, predictor_of
+from kinreg.prediction.measurement import require_classes
+from kinreg.prediction.predictor import Predictor
+from kinreg.prediction.probability import beside_input, predict
 from kinreg.prediction.simulation import Simulation
 from kinreg.prediction.target import Target, Transfer
 from kinreg.regression.trained import Trained
@@ -63,12 +65,13 @@ class Candidates(Transfer, Readable):
 def candidates(
     model: Trained, target: Target, n: int, of: str | None, extrapolate: bool, seed: int
 ) -> Candidates:
+    require_classes(model, "A list of candidates")
     model.require_intervals()
     target.require_complete(model)
     if not isinstance(n, Integral) or n < 1:
         raise KinregError(f"n must be a positive whole number, not {n!r}.")
-    of = of or "slow"
-    if of not in (choices := model.classes[reported(model.classes)]):
+    choices = model.classes[reported(model.classes)]
+    if (of := of or (choices[0] if len(choices) == 1 else "slow")) not in choices:
         raise KinregError(f"Say which class to look for with of=. {suggest(of, choices)}")
     eligible = np.flatnonzero(target.complete & (extrapolate | ~target.extrapolated))
     if not len(eligible):
@@ -78,7 +81,7 @@ def candidates(
     chance = predictions[f"p_{of}"].to_numpy()
     best = eligible[np.argsort(-chance[eligible], kind="stable")[:n]]
     predictions = predictions.iloc[best].assign(cumulative_yield=chance[best].cumsum())
-    counts = Simulation(predictor_of(model), target.x[best], seed).tally().counts()
+    counts = Simulation(Predictor.of(model), target.galaxies(best), seed).tally().counts()
     return Candidates(
         of=of,
         table=beside_input(target.given.iloc[best], predictions),

@@ -8,15 +8,15 @@ from typing import Any
 import pandas as pd
 
 from kinreg.errors import KinregError
-from kinreg.prediction.estimate import Estimate, reported
-from kinreg.prediction.probability import probability_draws
+from kinreg.prediction.estimate import Estimate, output_names, reported
+from kinreg.prediction.probability import value_draws
 from kinreg.prediction.target import Target
 from kinreg.regression.trained import Trained
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Contrast(Estimate):
-    """The second galaxy's probability minus the first's, taken draw by draw."""
+    """The second galaxy's probability, or mean λ, minus the first's, taken draw by draw."""
 
     first: Estimate
     second: Estimate
@@ -44,10 +44,10 @@ class Contrast(Estimate):
 
     def describe(self) -> list[str | pd.DataFrame]:
         return [
-            "Probabilities for two galaxies, and the second minus the first",
+            "Predictions for two galaxies, and the second minus the first",
             self.inputs,
             self.tables()["contrast"].set_index(["of", "class"]),
-            *["A galaxy lies outside the training range."] * self.extrapolated,
+            *(["A galaxy lies outside the training range."] if self.extrapolated else []),
             *self.assumptions,
         ]
 
@@ -55,18 +55,18 @@ class Contrast(Estimate):
 def contrast(model: Trained, first: Target, second: Target) -> Contrast:
     pair = {"first": first, "second": second}
     for name, target in pair.items():
-        if len(target.x) != 1:
-            raise KinregError(f"{name} must be one galaxy, but has {len(target.x):,} rows.")
+        if len(target.complete) != 1:
+            raise KinregError(f"{name} must be one galaxy, but has {len(target.complete):,} rows.")
         if not target.complete[0]:
             raise KinregError(f"The {name} galaxy lacks an input: {target.describe_gaps(model)}.")
-    before, after = (probability_draws(model, target)[:, 0] for target in pair.values())
-    inputs = [target.inputs(model) for target in pair.values()]
-    shown = reported(model.classes)
+    before, after = (value_draws(model, target)[:, 0] for target in pair.values())
+    inputs = [target.columns_read(model) for target in pair.values()]
+    names = output_names(model.card.labels)
     return Contrast(
-        (after - before)[shown],
-        model.classes[shown],
-        first=Estimate.of(before, model.classes),
-        second=Estimate.of(after, model.classes),
+        (after - before)[reported(names)],
+        names[reported(names)],
+        first=Estimate.of(before, names),
+        second=Estimate.of(after, names),
         inputs=pd.concat(inputs).set_axis(pd.Index(list(pair), name="galaxy")),
         extrapolated=bool(first.extrapolated[0] or second.extrapolated[0]),
         assumptions=tuple(dict.fromkeys(first.assumptions + second.assumptions)),

@@ -11,14 +11,19 @@ import pandas as pd
 
 from kinreg.display import Readable
 from kinreg.errors import KinregError
+from kinreg.regression.labels import SLOW_AND_FAST, Labels
 from kinreg.regression.summary import PERCENTILES
 
-SLOW_AND_FAST = ("fast", "slow")
+
+def output_names(labels: Labels) -> tuple[str, ...]:
+    """What a model predicts: its classes, or its one measurement."""
+    return labels.classes or (labels.outcome,)
 
 
 def reported(classes: Sequence[str]) -> slice:
-    """The classes that results show: "slow" alone if the other is "fast", otherwise all."""
-    return slice(int(tuple(classes) == SLOW_AND_FAST), None)
+    """The classes that results show: "slow" alone beside "fast", and "x" alone beside "not_x"."""
+    is_flag = len(classes) == 2 and classes[0] == f"not_{classes[1]}"
+    return slice(1 if is_flag or tuple(classes) == SLOW_AND_FAST else 0, None)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,7 +39,7 @@ class Estimate(Readable):
 
     @classmethod
     def of(cls, values: np.ndarray, classes: tuple[str, ...]) -> Estimate:
-        """From draws for all of a model's classes."""
+        """From draws for all of a model's outputs."""
         return cls(values[reported(classes)], classes[reported(classes)])
 
     @property
@@ -44,18 +49,18 @@ class Estimate(Readable):
 
     @property
     def mean(self) -> Any:
-        return self._by_class(self.values.mean(axis=1))
+        return self.by_class(self.values.mean(axis=1))
 
     @property
     def sd(self) -> Any:
-        return self._by_class(self.values.std(axis=1))
+        return self.by_class(self.values.std(axis=1))
 
     def interval(self, level: float = 0.95) -> tuple[Any, Any]:
         """The ends of the central interval that holds this share of the draws."""
         if not 0 < level < 1:
             raise KinregError(f"level must lie between 0 and 1, such as 0.9, not {level!r}.")
         lower, upper = np.quantile(self.values, [(1 - level) / 2, (1 + level) / 2], axis=1)
-        return self._by_class(lower), self._by_class(upper)
+        return self.by_class(lower), self.by_class(upper)
 
     def records(self) -> list[dict[str, Any]]:
         """For each class: its name, and the mean, sd and percentiles."""
@@ -76,5 +81,6 @@ class Estimate(Readable):
     def describe(self) -> list[str | pd.DataFrame]:
         return [self.summary()]
 
-    def _by_class(self, values: np.ndarray) -> Any:
+    def by_class(self, values: np.ndarray) -> Any:
+        """One value for each of its classes, as a number or a Series."""
         return float(values[0]) if len(values) == 1 else pd.Series(values, list(self.classes))

@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kinreg.catalogue import measurements
 from kinreg.display import Readable
-from kinreg.errors import KinregError
+from kinreg.errors import KinregError, suggest
 from kinreg.prediction.bins import BIN_COLUMNS, Bins, By, Grouping, describe_unbinned
 from kinreg.prediction.estimate import Estimate
-from kinreg.prediction.probability import predictor_of
-from kinreg.prediction.simulation import Simulation
+from kinreg.prediction.measurement import require_classes
+from kinreg.prediction.predictor import Predictor
+from kinreg.prediction.sampling import population_fraction
+from kinreg.prediction.simulation import Simulation, Tally
+from kinreg.prediction.systematics import Systematics, ZeroPoints, describe_zero_points
 from kinreg.prediction.target import Target, Transfer, count_note
 from kinreg.regression.summary import PERCENTILES
 from kinreg.regression.trained import Trained
@@ -31,11 +33,15 @@ class Fraction(Transfer, Readable):
     """Three fractions with the same mean and different uncertainties."""
 
     expected: Estimate
-    """The mean probability of these galaxies: uncertain through the coefficients alone."""
+    """The mean probability of these galaxies: uncertain through the coefficients and inputs."""
     realised: Estimate
     """What observing these galaxies would find: adds each one's chance of either class."""
     population: Estimate
     """The fraction where they were drawn from: adds the luck of which galaxies were drawn."""
+    systematic: Estimate
+    """What the catalogue's uncertain zero points could add to each of the three."""
+    zero_points: dict[str, float]
+    """The sd of each column's zero point: as given, or as measured, or the default."""
     groups: pd.DataFrame
     """A row for each group of `by`, kind of fraction and class."""
     unbinned: dict[str, int]
@@ -56,9 +62,21 @@ class Fraction(Transfer, Readable):
     def draws(self) -> np.ndarray:
         return self.expected.draws
 
-    def interval(self, level: float = 0.95) -> tuple[Any, Any]:
-        """Of the expected fraction, as are `mean`, `sd` and `draws`."""
-        return self.expected.interval(level)
+    @property
+    def systematic_sd(self) -> Any:
+        """The uncertainty from the zero points, which `sd` leaves out."""
+        return self.systematic.sd
+
+    def interval(self, level: float = 0.95, *, systematics: bool = False) -> tuple[Any, Any]:
+        """Of the expected fraction, like `mean` and `sd`; with the zero points' error or not."""
+        return (self.with_systematics() if systematics else self.expected).interval(level)
+
+    def with_systematics(self, kind: str = "expected") -> Estimate:
+        """The "expected", "realised" or "population" fraction, with the zero points' error."""
+        if kind not in KINDS:
+            raise KinregError(f"There is no {kind!r} fraction. {suggest(kind, KINDS)}")
+        values = getattr(self, kind).values + self.systematic.values
+        return Estimate(values.clip(0, 1), self.expected.classes)
 
     def summary(self) -> pd.DataFrame:
         estimates = {kind: getattr(self, kind) for kind in KINDS}
@@ -71,7 +89,12 @@ class Fraction(Transfer, Readable):
     def to_dict(self) -> dict[str, Any]:
         weighting = {"weights": self.weights, "unweighted": self.unweighted}
         estimates = {kind: getattr(self, kind).to_dict() for kind in KINDS}
-        return self.provenance() | weighting | estimates
+        systematics = {
+            "zero_points": self.zero_points,
+            "systematic": self.systematic.to_dict(),
+            "with_systematics": self.with_systematics().to_dict(),
+        }
+        return self.provenance() | weighting | estimates | systematics
 
     def caveats(self) -> list[str]:
         return count_note("Left out {} for want of a weight.", self.unweighted) + super().caveats()
@@ -80,9 +103,14 @@ class Fraction(Transfer, Readable):
         weighted = f", weighted by {self.weights}" if self.weights else ""
         groups = self.groups[self.groups["fraction"] == "expected"]
         groups = groups.set_index(["column", "bin", "class"])[["n", "mean", "sd", "q2.5", "q97.5"]]
+        systematics: list[str | pd.DataFrame] = [
+            f"Expected, with uncertain zero points ({describe_zero_points(self.zero_points)})",
+            self.with_systematics().summary().assign(systematic_sd=self.systematic_sd),
+        ]
         return [
             f"Predicted for {self.used:,} galaxies of {self.survey}{weighted}",
             self.summary(),
+            *(systematics if self.zero_points else []),
             *(["Expected fraction in each group", groups] if len(groups) else []),
             *describe_unbinned(self.unbinned),
             *self.caveats(),
@@ -90,26 +118,43 @@ class Fraction(Transfer, Readable):
 
 
 def fraction(
-    model: Trained, target: Target, weights: Any, by: By, bins: Bins, seed: int
+    model: Trained,
+    target: Target,
+    weights: Any,
+    by: By,
+    bins: Bins,
+    systematics: Systematics,
+    seed: int,
 ) -> Fraction:
+    require_classes(model, "A fraction")
     model.require_intervals()
     target.require_complete(model)
-    name, values = _weights(target.sample.table, weights)
+    classes, (name, values) = model.classes, target.weights(weights)
     used = target.complete & (values > 0)
-    if not used.any():
-        raise KinregError(f"No galaxy with every input has a positive weight in {name!r}.")
     grouping = Grouping.of(target.sample.table[used], by, bins) if by is not None else None
-    values = values[used] / values[used].max()  # so that their squares cannot overflow
-    simulation = Simulation(predictor_of(model), target.x[used], seed, values)
-    overall = _estimates(simulation, None, model.classes)
-    extrapolated = target.extrapolated[used]
+    groups = grouping.groups if grouping else ()
+    simulation = Simulation(Predictor.of(model), target.galaxies(used), seed, values[used])
+    zero_points = ZeroPoints.of(model, target, used, simulation.weights, systematics)
+
+    def estimates(tally: Tally, rows: np.ndarray | slice) -> dict[str, Any]:
+        p, shares = simulation.mean_probabilities(rows), simulation.weights[rows]
+        population = population_fraction(tally.expected(), p, shares, simulation.rng)
+        draws = tally.expected(), tally.realised(), population
+        return {kind: Estimate.of(each, classes) for kind, each in zip(KINDS, draws, strict=True)}
+
+    tallies = simulation.tallies([group.rows for group in groups])
+    whole, extrapolated = simulation.tally(), target.extrapolated[used]
+    overall = estimates(whole, slice(None))
+    shifts = zero_points.shifts(whole.expected(), simulation.rng)
     records = [
         group.record() | {"extrapolated": extrapolated[group.rows].sum()} | record
-        for group in (grouping.groups if grouping else ())
-        for record in _records(_estimates(simulation, group.rows, model.classes))
+        for group, tally in zip(groups, tallies, strict=True)
+        for record in _records(estimates(tally, group.rows))
     ]
     return Fraction(
         **overall,
+        systematic=Estimate.of(shifts, classes),
+        zero_points=zero_points.sds,
         groups=pd.DataFrame(records, columns=list(_GROUP_COLUMNS)),
         unbinned=grouping.unbinned if grouping else {},
         weights=name,
@@ -118,49 +163,9 @@ def fraction(
     )
 
 
-def _estimates(
-    simulation: Simulation, rows: np.ndarray | None, classes: tuple[str, ...]
-) -> dict[str, Any]:
-    tally = simulation.tally(rows)
-    draws = tally.expected(), tally.realised(), tally.population(simulation.rng)
-    return {kind: Estimate.of(values, classes) for kind, values in zip(KINDS, draws, strict=True)}
-
-
 def _records(estimates: dict[str, Estimate]) -> list[dict[str, Any]]:
     return [
         {"fraction": kind} | record
         for kind, estimate in estimates.items()
         for record in estimate.records()
     ]
-
-
-def _weights(table: pd.DataFrame, weights: Any) -> tuple[str | None, np.ndarray]:
-    """Their name, and each galaxy's weight or NaN."""
-    if weights is None:
-        return None, np.ones(len(table))
-    name = weights if isinstance(weights, str) else "weights"
-    if not isinstance(weights, str):
-        table = pd.DataFrame({name: _in_table_order(weights, table.index)})
-    values = measurements(table, name)
-    if (negative := values[values < 0]).size:
-        raise KinregError(
-            f"{negative.size:,} values of {name!r} are negative, such as {negative[0]:g}. "
-            "Weights must be linear, not logarithms. Leave an unknown one blank."
-        )
-    return name, values
-
-
-def _in_table_order(weights: Any, index: pd.Index) -> Any:
-    if isinstance(weights, pd.Series) and not weights.index.equals(index):
-        if not (weights.index.is_unique and index.isin(weights.index).all()):
-            raise KinregError(
-                "The index of the weights does not match the table's. Pass a column's name, or an "
-                "array in the table's order."
-            )
-        weights = weights.loc[index]
-    if np.shape(weights) != index.shape:
-        raise KinregError(
-            f"weights must be a column's name or one number for each of the {len(index):,} rows, "
-            f"but has the shape {np.shape(weights)}."
-        )
-    return weights

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from kinreg.errors import KinregError
-from kinreg.prediction.estimate import reported
+from kinreg.prediction.estimate import output_names, reported
+from kinreg.prediction.measurement import RANGE, single_galaxy_range
 from kinreg.prediction.predictor import Predictor
 from kinreg.prediction.target import Target
 from kinreg.regression.trained import Trained
@@ -14,38 +15,46 @@ from kinreg.regression.trained import Trained
 MAX_CELLS = 250_000_000
 
 
-def predictor_of(model: Trained) -> Predictor:
-    return Predictor(model.family, model.posterior.flat)
-
-
 def predict(model: Trained, target: Target) -> pd.DataFrame:
-    """A row for each of the target's: the mean and sd of each probability over the draws."""
-    moments = np.full((2, len(model.classes), len(target.x)), np.nan)
-    moments[:, :, target.complete] = predictor_of(model).moments(target.x[target.complete])
+    """A row for each of the target's: the mean and sd of each probability over the draws.
+
+    A measurement gets the mean and sd of its expected value, and the range of its own.
+    """
+    predictor, galaxies = Predictor.of(model), target.galaxies(target.complete)
+    mean, sd = predictor.moments(galaxies)
     if not model.has_intervals:
-        moments[1] = np.nan
+        sd[:] = np.nan
+    found = {}
+    for k, name in list(enumerate(output_names(model.card.labels)))[reported(model.classes)]:
+        column = f"p_{name}" if model.classes else f"{name}_mean"
+        found |= {column: mean[k], f"{column}_sd": sd[k]}
+    if not model.classes:
+        points = zip(RANGE, single_galaxy_range(predictor, galaxies), strict=True)
+        found |= {f"{model.card.labels.outcome}_q{percent}": point for percent, point in points}
     columns = {} if target.identifier is None else {"id": target.given[target.identifier].array}
-    for k in range(len(model.classes))[reported(model.classes)]:
-        name = f"p_{model.classes[k]}"
-        columns |= {name: moments[0, k], f"{name}_sd": moments[1, k]}
+    for column, values in found.items():
+        columns[column] = np.full(len(target.complete), np.nan)
+        columns[column][target.complete] = values
     result = pd.DataFrame(columns | {"extrapolated": target.extrapolated}, target.given.index)
     result.attrs = {"assumptions": target.assumptions, "simulated": target.simulated}
     return result
 
 
-def probability_draws(model: Trained, target: Target) -> np.ndarray:
-    """(classes, galaxies, draws), with NaN for a galaxy that lacks an input."""
+def value_draws(model: Trained, target: Target) -> np.ndarray:
+    """Probabilities or the mean (outputs, galaxies, draws); NaN where an input is lacking."""
     model.require_intervals()
-    predictor = predictor_of(model)
-    shape = predictor.classes, len(target.x), predictor.count
+    predictor, galaxies = Predictor.of(model), target.galaxies(target.complete)
+    shape = predictor.outputs, len(target.complete), predictor.count
     if np.prod(shape) > MAX_CELLS:
         raise KinregError(
-            f"The draws for {len(target.x):,} galaxies would be over {MAX_CELLS:,} numbers. "
+            f"The draws for {shape[1]:,} galaxies would be over {MAX_CELLS:,} numbers. "
             "Use predict or fraction, which never hold them all, or pass fewer rows."
         )
-    result, complete = np.full(shape, np.nan), np.flatnonzero(target.complete)
-    for chunk in predictor.chunks(len(complete)):
-        result[:, complete[chunk]] = predictor.probabilities(target.x[complete[chunk]])
+    result = np.full(shape, np.nan)
+    for task in predictor.tasks(galaxies.galaxies):
+        rows, positions = galaxies.take(task), galaxies.positions[task]
+        for some, values in predictor.each_chunk(rows, np.arange(len(positions))):
+            result[:, positions[some]] = values
     return result
 
 

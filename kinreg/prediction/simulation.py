@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
-import pandas as pd
 
 from kinreg.cores import available_cores, map_threads
 from kinreg.prediction import kernels
-from kinreg.prediction.predictor import Predictor
+from kinreg.prediction.predictor import Galaxies, Predictor
 
 _GROUPS = 63  # tallied at a time: one for each bit of a positive int64
+_CELLS = 32  # the most that one task holds sums for
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,91 +21,90 @@ class Tally:
     """Weighted sums over some galaxies. Each method gives (classes, draws)."""
 
     sums: np.ndarray
-    """Σwp, Σw²p, Σw²p² and the simulated Σwy, as (4, classes, draws)."""
-    galaxies: int
+    """Σwp and the simulated Σwy, as (2, classes - 1, draws). The reference class has the rest."""
     weight: float
-    squared_weight: float
 
     def expected(self) -> np.ndarray:
-        """The mean probability, which is uncertain through the coefficients alone."""
-        return self.sums[0] / self.weight
+        """The mean probability, which is uncertain through the coefficients and the inputs."""
+        return self._all_classes(0) / self.weight
 
     def realised(self) -> np.ndarray:
         """The fraction after each galaxy has fallen into a class."""
-        return self.sums[3] / self.weight
+        return self._all_classes(1) / self.weight
 
     def counts(self) -> np.ndarray:
         """The number that fell into each class, if the galaxies are not weighted."""
-        return self.sums[3].astype(np.int64)
+        return self._all_classes(1).round().astype(np.int64)
 
-    def population(self, rng: np.random.Generator) -> np.ndarray:
-        """The fraction among all galaxies of which these are a random sample.
-
-        Under each draw it is a Beta variate about the expected fraction, with the sampling
-        variance of a weighted mean. One galaxy says nothing of that variance, so it gives NaN.
-        """
-        mean = self.expected()
-        if self.galaxies < 2:
-            return np.full_like(mean, np.nan)
-        scatter = self.sums[2] - 2 * mean * self.sums[1] + mean**2 * self.squared_weight
-        variance = scatter / self.weight**2 * self.galaxies / (self.galaxies - 1)
-        varies = (variance > 0) & (mean > 0) & (mean < 1)
-        centre, result = mean[varies], mean.copy()
-        size = np.maximum(centre * (1 - centre) / variance[varies] - 1, 1e-3)
-        result[varies] = rng.beta(centre * size, (1 - centre) * size)
-        return result
+    def _all_classes(self, kind: int) -> np.ndarray:
+        others = self.sums[kind]
+        return np.vstack([self.weight - others.sum(axis=0), others]).clip(0, self.weight)
 
 
 class Simulation:
     """One set of simulated surveys. Tallies of any subsets of its galaxies are consistent."""
 
     def __init__(
-        self, predictor: Predictor, x: np.ndarray, seed: int, weights: np.ndarray | None = None
+        self, predictor: Predictor, source: Galaxies, seed: int, weights: np.ndarray | None = None
     ) -> None:
-        self.predictor, self.x = predictor, x
-        self.weights = np.ones(len(x)) if weights is None else weights
+        self.predictor, self.source, galaxies = predictor, source, source.galaxies
+        # At most 1, so that neither their sums nor their squares can overflow.
+        self.weights = np.ones(galaxies) if weights is None else weights / weights.max()
         self.rng = np.random.default_rng(seed)
         self.draw_keys = self.rng.integers(2**32, size=predictor.count, dtype=np.uint32)
-        self.keys = self.rng.integers(2**32, size=len(x), dtype=np.uint32)
+        self.keys = self.rng.integers(2**32, size=galaxies, dtype=np.uint32)
+        self._means = np.full((galaxies, predictor.outputs - 1), np.nan)
 
-    def tally(self, rows: np.ndarray | None = None) -> Tally:
-        """Of the galaxies at these positions, or of all."""
-        return next(self.tallies([np.arange(len(self.x)) if rows is None else rows]))
+    def mean_probabilities(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """(classes, galaxies), of galaxies that have been tallied."""
+        others = self._means[rows].T
+        return np.vstack([1 - others.sum(axis=0), others]).clip(0, 1)
+
+    def tally(self) -> Tally:
+        """Of all the galaxies."""
+        return next(self.tallies([np.arange(self.source.galaxies)]))
 
     def tallies(self, groups: Sequence[np.ndarray]) -> Iterator[Tally]:
-        """One for each group of positions. A galaxy in several groups is simulated once."""
+        """One for each group of positions.
+
+        The galaxies that belong to the same groups form a cell, and are simulated once.
+        """
         for first in range(0, len(groups), _GROUPS):
             some = groups[first : first + _GROUPS]
-            sums = np.zeros((len(some), 4, self.predictor.classes, self.predictor.count))
-            tasks = [
-                (rows[task], owners)
-                for rows, owners in _cells(some)
-                for task in self.predictor.tasks(len(rows))
-            ]
-            batch = 16 * available_cores()
+            sums = np.zeros((len(some), 2, self.predictor.outputs - 1, self.predictor.count))
+            tasks, batch = _tasks(some, self.predictor.task_size), 4 * available_cores()
             for start in range(0, len(tasks), batch):
-                pieces, shares = zip(*tasks[start : start + batch], strict=True)
-                for found, owners in zip(map_threads(self._sums, pieces), shares, strict=True):
-                    for owner in owners:
-                        sums[owner] += found
-            for rows, own in zip(some, sums, strict=True):
-                weights = self.weights[rows]
-                yield Tally(own, len(rows), weights.sum(), np.square(weights).sum())
+                for cells, found in map_threads(self._sums, tasks[start : start + batch]):
+                    members = cells >> np.arange(len(some))[:, None] & 1
+                    for group, cell in zip(*members.nonzero(), strict=True):
+                        sums[group] += found[cell]
+            yield from map(Tally, sums, (self.weights[rows].sum() for rows in some))
 
-    def _sums(self, rows: np.ndarray) -> np.ndarray:
-        sums = np.zeros((4, self.predictor.classes, self.predictor.count))
-        for chunk in self.predictor.chunks(len(rows)):
-            some = rows[chunk]
-            p = self.predictor.probabilities(self.x[some])
-            kernels.tally(p, self.weights[some], self.keys[some], self.draw_keys, sums)
-        return sums
+    def _sums(self, task: tuple[np.ndarray, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        (galaxies, memberships), predictor = task, self.predictor
+        rows, keys = self.source.take(galaxies), self.keys[galaxies]
+        cells, places = np.unique(memberships, return_inverse=True)
+        sums = np.zeros((len(cells), 2, predictor.outputs - 1, predictor.count))
+        totals = np.zeros((len(galaxies), predictor.outputs - 1))
+        census = kernels.Census(self.weights[galaxies], keys, self.draw_keys, places, sums, totals)
+        remaining = np.arange(len(galaxies))
+        if softmax := predictor.softmax(rows, keys):
+            kernels.count_expansion(softmax.expansion, census)
+            remaining = remaining[softmax.left_out]
+        for some, p in predictor.each_chunk(rows, remaining, keys):
+            kernels.count_probabilities(p.transpose(1, 0, 2).astype("f4", order="C"), some, census)
+        self._means[galaxies] = totals / predictor.count
+        return cells, sums
 
 
-def _cells(groups: Sequence[np.ndarray]) -> Iterator[tuple[np.ndarray, list[int]]]:
-    """Each set of galaxies that belong to the same groups, and those groups."""
-    galaxies = np.unique(np.concatenate(groups))
-    membership = np.zeros(len(galaxies), dtype=np.int64)
+def _tasks(groups: Sequence[np.ndarray], size: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Runs of the galaxies in order of cell, each with a bit set for every group that it is in."""
+    bits = np.zeros(max(rows.max() for rows in groups) + 1, dtype=np.int64)
     for number, rows in enumerate(groups):
-        membership[np.searchsorted(galaxies, rows)] |= 1 << number
-    for bits, places in pd.Series(galaxies).groupby(membership).indices.items():
-        yield galaxies[places], [number for number in range(len(groups)) if bits >> number & 1]
+        bits[rows] |= 1 << number
+    galaxies = np.flatnonzero(bits)
+    galaxies = galaxies[np.argsort(bits[galaxies], kind="stable")]
+    bits = bits[galaxies]
+    new_cell = np.flatnonzero(np.diff(bits, prepend=0))
+    cuts = np.union1d(new_cell[::_CELLS], [*range(0, len(galaxies), size), len(galaxies)])
+    return [(galaxies[start:stop], bits[start:stop]) for start, stop in pairwise(cuts)]

@@ -45,7 +45,7 @@ def test_scores_are_left_out_ones(kind):
     assert check.log_score * check.used == pytest.approx(fit.score("elpd_loo").value)
     assert check.log_score < in_sample.log_score
     assert check.brier > in_sample.brier
-    assert set(check.binned["column"]) == set(fit.inputs)
+    assert set(check.binned["column"]) == {*fit.inputs, "ellipticity"}
     assert (check.calibration.groupby("class")["n"].sum() == check.used).all()
 
 

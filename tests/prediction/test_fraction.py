@@ -56,6 +56,7 @@ def test_realised_counts_follow_the_poisson_binomial(other, rows):
 
 
 def test_the_population_sd_is_that_of_a_bootstrap(other):
+    other["weight"] **= 0.5  # unequal, but with no few that dominate
     model, weights = certain(fitted()), other["weight"].to_numpy()
     p = plain_probabilities(model, other)[1, :, 0]
     rows = np.random.default_rng(0).integers(len(p), size=(4000, len(p)))
@@ -107,7 +108,7 @@ def test_a_series_of_weights_is_matched_by_index(other):
         ("log_sfr", "negative"),
         ("field", "should hold numbers"),
         (np.ones(3), "300 rows"),
-        (2.0, "300 rows"),
+        (2.0, "each row"),
         (np.zeros(300), "positive weight"),
         (pd.Series(np.ones(300), index=range(5, 305)), "index"),
     ],

@@ -1,0 +1,35 @@
+"""The luck of which galaxies a survey happened to draw from its population."""
+
+import numpy as np
+
+
+def effective_size(weights: np.ndarray) -> float:
+    """The number of equally weighted galaxies that would be as informative (Kish 1965)."""
+    return float(weights.sum() ** 2 / np.square(weights).sum())
+
+
+def population_fraction(
+    expected: np.ndarray, p: np.ndarray, weights: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """The fraction (classes, draws) among all galaxies of which these are a random sample.
+
+    Under each draw it is a Beta variate about the `expected` fraction, with the jackknife variance
+    of the weighted mean of `p` (classes, galaxies). When a few galaxies carry the weight, that
+    variance rests on those few, so it is itself drawn from a scaled inverse χ², as in Student's t
+    (Korn & Graubard 1998). One galaxy says nothing of it, and gives NaN.
+    """
+    if len(weights) < 2:
+        return np.full_like(expected, np.nan)
+    shares = weights / weights.sum()
+    mean = (p * shares).sum(axis=1, keepdims=True)
+    leverage = shares / np.maximum(1 - shares, 1 / len(weights))
+    jackknife = np.square(leverage * (p - mean)).sum(axis=1, keepdims=True)
+    # Satterthwaite's (1946) degrees of freedom of a weighted sum of squares.
+    degrees = effective_size(np.square(shares))
+    variance = jackknife * degrees / rng.chisquare(degrees, expected.shape[1])
+    with np.errstate(divide="ignore", invalid="ignore"):
+        size = np.broadcast_to(mean * (1 - mean) / variance - 1, expected.shape)
+    varies = (variance > 0) & (expected > 0) & (expected < 1)
+    centre, size, result = expected[varies], np.maximum(size[varies], 1e-3), expected.copy()
+    result[varies] = rng.beta(centre * size, (1 - centre) * size)
+    return result

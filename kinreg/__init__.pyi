@@ -5,6 +5,7 @@ from . import checks as checks
 from . import figures as figures
 from . import mcmc as mcmc
 from . import numerics as numerics
+from . import pooling as pooling
 from . import prediction as prediction
 from . import report as report
 from . import tables as tables
@@ -25,8 +26,14 @@ from .cores import limit_cores as limit_cores
 from .cores import map_threads as map_threads
 from .errors import KinregError as KinregError
 from .errors import suggest as suggest
+from .interfaces.analysis import Analysis as Analysis
+from .interfaces.analysis import AnalysisResult as AnalysisResult
+from .interfaces.analysis import NotApplicable as NotApplicable
+from .interfaces.analysis import Plot as Plot
+from .interfaces.analysis import Table as Table
 from .interfaces.backend import Backend as Backend
 from .interfaces.boundary import Boundary as Boundary
+from .interfaces.correction import Correction as Correction
 from .interfaces.design import Design as Design
 from .interfaces.family import ContinuousFamily as ContinuousFamily
 from .interfaces.family import Family as Family
@@ -39,9 +46,13 @@ from .interfaces.scorer import Scorer as Scorer
 from .interfaces.survey import Survey as Survey
 from .model.fit import Fit as Fit
 from .model.fitting import fit as fit
+from .model.loading import load_model as load_model
 from .model.model import Model as Model
 from .options import Options as Options
 from .parallel import on_cluster as on_cluster
+from .pooling import Calibration as Calibration
+from .pooling import combine as combine
+from .pooling import cross_calibrate as cross_calibrate
 from .prediction import predict_file as predict_file
 from .prediction import predict_files as predict_files
 from .progress import progress_bar as progress_bar
@@ -53,7 +64,6 @@ from .selection.exhaustive import search as search
 from .selection.penalised import Lasso as Lasso
 from .selection.penalised import lasso as lasso
 from .selection.ranking import Search as Search
-from .storage import load_model as load_model
 from .study.orchestrator import run as run
 from .study.result import Study as Study
 from .study.settings import Settings as Settings

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from kinreg import numerics
-from kinreg.catalogue import check_labels
+from kinreg.catalogue import check_labels, source_columns
 from kinreg.checks.agreement import Check, Validation, p_value
 from kinreg.checks.distribution import Distribution, compare_distribution
 from kinreg.checks.observed import OBSERVED_COLUMNS, Observed
@@ -26,7 +26,6 @@ from kinreg.prediction.bins import BIN_COLUMNS, Bins, By, Grouping
 from kinreg.prediction.estimate import Estimate, reported
 from kinreg.prediction.predictor import Predictor
 from kinreg.prediction.simulation import Simulation, Tally
-from kinreg.prediction.sources import source_columns
 from kinreg.prediction.systematics import Systematics, ZeroPoints
 from kinreg.prediction.target import Target
 from kinreg.regression.problem import Problem
@@ -45,7 +44,11 @@ def check(
     design, sample = problem.design, problem.sample
     grouping = _grouping(model, sample.table, by, bins)
     weights = np.ones(design.galaxies) if design.weights is None else design.weights
-    record = {"survey": sample.name, "used": len(sample), "simulated": sample.simulated}
+    record: dict[str, Any] = {
+        "survey": sample.name,
+        "used": len(sample),
+        "simulated": sample.simulated,
+    }
     record |= {"missing": 0, "extrapolated": 0, "assumptions": ()}
     predictor = Predictor.of(model)
     if not model.classes:
@@ -90,7 +93,7 @@ def validate(
     table, values = table[used], values[used] / values[used].max()
     grouping = _grouping(model, table, by, bins)
     zero_points = ZeroPoints.of(model, target, used, values, systematics)
-    record = target.transfer(used) | {
+    record: dict[str, Any] = target.transfer(used) | {
         "unlabelled": int(target.complete.sum() - labelled.sum()),
         "unweighted": int(labelled.sum() - used.sum()),
     }
@@ -124,7 +127,7 @@ def _compare_definitions(
     """Notes on whether the target's outcome means what the model's did, or a refusal."""
     theirs, ours = target.sample.conventions, model.conventions
     if model.classes:
-        return check_labels(theirs, ours, accept)
+        return check_labels(target.sample, ours, accept)
     # A plain `lambda_r` holds whatever corrections its catalogue made.
     same = set(theirs.lambda_corrections) == set(ours.lambda_corrections)
     if same or model.card.labels.outcome.lower() != "lambda_r":

@@ -11,6 +11,7 @@ import pandas as pd
 from kinreg.checks.agreement import p_value
 from kinreg.cores import map_threads
 from kinreg.display import Readable
+from kinreg.interfaces.family import ContinuousFamily
 from kinreg.prediction.bins import BIN_COLUMNS, Grouping, describe_unbinned
 from kinreg.prediction.predictor import Galaxies, Predictor, pieces
 from kinreg.prediction.systematics import ZeroPoints, describe_zero_points
@@ -98,8 +99,9 @@ def compare_distribution(
     """The fields of a Distribution that come from simulating each galaxy's value."""
     predictor, rng = predictor.resampled(_SURVEYS), np.random.default_rng(seed)
     centre, tails = y.mean(), sorted({float(f"{q:.2g}") for q in np.percentile(y, _TAILS)})
-    span = np.clip([y.min() - y.std(), y.max() + y.std()], *predictor.family.support)
-    edges = np.linspace(*span, _HISTOGRAM_BINS + 1)
+    assert isinstance(predictor.family, ContinuousFamily)
+    low, high = np.clip([y.min() - y.std(), y.max() + y.std()], *predictor.family.support)
+    edges = np.linspace(low, high, _HISTOGRAM_BINS + 1)
     groups = [np.arange(len(y)), *(group.rows for group in grouping.groups)]
     codes = _codes(grouping, len(y))
     keys = rng.integers(2**32, size=len(y), dtype=np.uint32)

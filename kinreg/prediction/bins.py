@@ -14,7 +14,7 @@ import pandas as pd
 from kinreg.catalogue import measurements
 from kinreg.errors import KinregError
 from kinreg.prediction.target import count_note
-from kinreg.regression.factors import categories
+from kinreg.regression.levels import categories
 from kinreg.tables import find_column
 
 BIN_COLUMNS = ("column", "bin", "lower", "upper", "centre", "n")

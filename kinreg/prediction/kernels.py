@@ -19,8 +19,8 @@ REACH = 100.0
 _ROWS, _DRAWS = 64, 1024  # a tile whose scores stay in the fastest cache
 _ROUNDER = np.float32(1.5 * 2**23)  # adding it leaves the nearest integer in the low bits
 # The monic Padé numerators of 2^r, from the constant up.
-_QUADRATIC = tuple(np.float32([12, 6] / np.log(2) ** np.array([2, 1])))
-_CUBIC = tuple(np.float32([120, 60, 12] / np.log(2) ** np.array([3, 2, 1])))
+_QUADRATIC = tuple((np.array([12, 6]) / np.log(2) ** np.array([2, 1])).astype(np.float32))
+_CUBIC = tuple((np.array([120, 60, 12]) / np.log(2) ** np.array([3, 2, 1])).astype(np.float32))
 _ZERO, _ONE = np.float32(0), np.float32(1)
 
 

@@ -24,7 +24,7 @@ def predict(model: Trained, target: Target) -> pd.DataFrame:
     mean, sd = predictor.moments(galaxies)
     if not model.has_intervals:
         sd[:] = np.nan
-    found = {}
+    found: dict[str, np.ndarray] = {}
     for k, name in list(enumerate(output_names(model.card.labels)))[reported(model.classes)]:
         column = f"p_{name}" if model.classes else f"{name}_mean"
         found |= {column: mean[k], f"{column}_sd": sd[k]}

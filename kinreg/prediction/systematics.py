@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 
 import numpy as np
 import pandas as pd
 
-from kinreg.catalogue import Sample
+from kinreg.catalogue import Sample, rederive, source_columns
 from kinreg.catalogue.values import numbers
 from kinreg.errors import KinregError, suggest
 from kinreg.prediction.predictor import Predictor, Selection, stratified_normals
-from kinreg.prediction.sources import rederive, source_columns
 from kinreg.prediction.target import Target
 from kinreg.regression.inputs import Inputs
 from kinreg.regression.trained import Trained
@@ -62,9 +61,7 @@ class ZeroPoints:
         moves = [(column, sign * _NODE * sd) for column, sd in sds.items() for sign in (-1, 1)]
         copies = pd.concat([table, *(_moved(table, *move) for move in moves)], ignore_index=True)
         copies = rederive(copies, target.sample.conventions, model.inputs)
-        inputs = Inputs.of(
-            model.card, Sample(copies, conventions=model.conventions), target.uncertainty
-        )
+        inputs = Inputs.of(model.card, replace(target.sample, table=copies), target.uncertainty)
         # A value that a move takes out of its column's valid range stays where it was.
         places = np.arange(len(copies))
         places = np.where(inputs.complete, places, places % len(table))
@@ -113,10 +110,7 @@ def _uncertainties(model: Trained, sample: Sample, given: Systematics) -> dict[s
         raise KinregError('systematics takes each column\'s sd, such as {"log_mass": 0.1}.')
     is_own_survey = sample.name == model.card.survey != Sample.name and not sample.simulated
     sds = {} if is_own_survey else dict(DEFAULT_ZERO_POINTS)
-    sds |= {
-        name: measured.error
-        for name, measured in getattr(sample.conventions, "zero_points", {}).items()
-    }
+    sds |= {name: measured.error for name, measured in sample.conventions.zero_points.items()}
     read = [name.lower() for name in source_columns(model.conventions, model.inputs)]
     for name, sd in given.items():
         if not (isinstance(sd, Real) and 0 <= float(sd) < np.inf):

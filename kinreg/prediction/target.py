@@ -69,7 +69,7 @@ class Target:
         with explained("the table's description"):
             doubts = {name: stated.pop(name) for name in stated.keys() & Uncertainty.model_fields}
             uncertainty, declared = Uncertainty(**doubts), Declared(**stated)
-        given = as_sample(_as_table(data), hdu=declared.hdu)
+        given = as_sample(data, **declared.reading)
         needed = needed_columns(model.card, uncertainty)
         sample = align(declared.apply(given), model.conventions, needed=needed, accept=accept)
         inputs = Inputs.of(model.card, sample, uncertainty)
@@ -162,16 +162,3 @@ def count_note(sentence: str, galaxies: int) -> list[str]:
     """The sentence with the number of galaxies in place of its {}, or nothing if there are none."""
     count = f"{galaxies:,} {'galaxy' if galaxies == 1 else 'galaxies'}"
     return [sentence.replace("{}", count, 1)] if galaxies else []
-
-
-def _as_table(data: Any) -> Any:
-    """A table of galaxies given singly: a dict of values, a list of such dicts, or a row."""
-    if isinstance(data, pd.Series):
-        table = pd.DataFrame([data.to_dict()], index=[data.name or 0])
-        table.attrs = data.attrs  # which hold its table's conventions
-        return table
-    if hasattr(data, "colnames") and hasattr(data, "index"):  # a row of an astropy Table
-        return data.table[[data.index]]
-    if isinstance(data, dict) and not any(map(np.ndim, data.values())):
-        return pd.DataFrame([data])
-    return pd.DataFrame(data) if isinstance(data, list) else data

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.special import softmax
 
 import kinreg
+from kinreg.catalogue import MARK
 from kinreg.regression.terms import design_matrix
 
 PREDICTORS = ("log_mass", "log_sfr", "log_re", "round")
@@ -47,6 +48,6 @@ def plain_probabilities(model, table):
 
 def bare(table):
     """A table that declares nothing about itself, as a user's own does."""
-    table = table.copy()
+    table = table.drop(columns=MARK)
     table.attrs = {}
     return table

@@ -57,6 +57,13 @@ class Family(Plugin):
         super().__init_subclass__(**options)
         # Never inherited: a subclass may change the link, and the kernels would not notice.
         cls.is_softmax = vars(cls).get("is_softmax", False)
+        # Nor is a parent's shortcut to the likelihood, once the probabilities have changed.
+        for parent in cls.__mro__:
+            if "log_likelihood" in vars(parent):
+                break
+            if "log_probabilities" in vars(parent):
+                cls.log_likelihood = Family.log_likelihood  # type: ignore[method-assign]
+                break
 
     def linear_predictors(self, classes: Sequence[str]) -> int:
         """How many rows of coefficients there are: by default one a class, less the reference."""

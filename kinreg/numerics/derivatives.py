@@ -2,16 +2,17 @@
 
 A row's likelihood depends on only a few *inputs*: its linear predictors, and then the free values
 of the family's parameters. So a few evaluations give every derivative, however many columns there
-are, and the chain rule does the rest.
+are, and the chain rule does the rest. The softmax has its exact derivatives.
 """
 
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import combinations
+from itertools import accumulate, combinations, pairwise
 
 import numpy as np
 
 from kinreg.interfaces.design import Design
+from kinreg.numerics.normalising import softmax
 
 _STEP = 1e-3  # errors of 1e-7 from truncation, and of 1e-10 from rounding in a second derivative
 
@@ -109,25 +110,38 @@ def differentiate(
     -------
     Derivatives
     """
+    if design.family.is_softmax:
+        by_row, first, bends = _of_softmax(design, eta, second)
+    else:
+        by_row, first, bends = _by_differences(design, eta, free, second)
+    if design.starts is None:
+        return Derivatives(by_row, np.ones_like(by_row), first, bends)
+    log_likelihood = design.log_mean(by_row)
+    totals = log_likelihood + np.log(np.diff(design.starts))[:, None]
+    return Derivatives(log_likelihood, np.exp(by_row - design.each_row(totals)), first, bends)
+
+
+def _of_softmax(design: Design, eta: np.ndarray, second: bool) -> tuple[np.ndarray, ...]:
+    own = design.each_row(design.y)[:, None] == np.arange(1, len(eta) + 1)[:, None, None]
+    p, normaliser = np.array(eta, float, order="C"), np.empty(eta.shape[1:])
+    softmax(p.reshape(len(p), -1), normaliser.ravel(), np.empty(normaliser.size))
+    bends = (p[: len(p) * second, None] - np.eye(len(p))[: len(p) * second, :, None, None]) * p
+    return (own * eta).sum(axis=0) - normaliser, own - p, bends
+
+
+def _by_differences(
+    design: Design, eta: np.ndarray, free: np.ndarray, second: bool
+) -> tuple[np.ndarray, ...]:
     predictors, rows, draws = eta.shape
-    steps, to_first, to_second = _stencil(predictors + free.shape[1], second)
-    moved_eta = np.repeat(steps.T[:predictors, None], draws, axis=2) + np.tile(eta, len(steps))
+    inputs = predictors + free.shape[1]
+    steps, to_first, to_second = _stencil(inputs, second)
+    moved_eta = np.concatenate([eta + step[:predictors, None, None] for step in steps], axis=2)
     moved_free = (steps[:, None, predictors:] + free).reshape(len(steps) * draws, -1)
-    values = row_log_likelihood(design, moved_eta, moved_free).reshape(rows, -1, draws)
-    centre = values[:, 0]
-    changes = (values - centre[:, None]).transpose(1, 0, 2).reshape(len(steps), -1)
-    log_likelihood = design.log_mean(centre)
-    shares = np.ones_like(centre)
-    if design.starts is not None:
-        totals = log_likelihood + np.log(np.diff(design.starts))[:, None]
-        shares = np.exp(centre - design.each_row(totals))
-    inputs = len(to_first)
-    return Derivatives(
-        log_likelihood,
-        shares,
-        (to_first @ changes).reshape(inputs, rows, draws),
-        (to_second @ changes).reshape(-1, inputs, rows, draws),
-    )
+    values = row_log_likelihood(design, moved_eta, moved_free).reshape(rows, len(steps), draws)
+    values = np.ascontiguousarray(values.transpose(1, 0, 2))
+    changes = (values - values[0]).reshape(len(steps), -1)
+    first = (to_first @ changes).reshape(inputs, rows, draws)
+    return values[0], first, (to_second @ changes).reshape(inputs * second, inputs, rows, draws)
 
 
 @cache
@@ -174,13 +188,14 @@ def scores_and_information(
     row_weights = design.each_row(weights) * shares
     # How each input moves with the dimensions that it depends on.
     slopes = [x] * len(coefficients) + [np.ones((1, x.shape[1]))] * len(free)
-    scores = np.concatenate([slope * change for slope, change in zip(slopes, first, strict=True)])
-    information = -np.block(
-        [
-            [(a * (row_weights * second[j, k])) @ b.T for k, b in enumerate(slopes)]
-            for j, a in enumerate(slopes)
-        ]
-    )
+    edges = [0, *accumulate(map(len, slopes))]
+    spans = [slice(*pair) for pair in pairwise(edges)]
+    scores, information = np.empty((edges[-1], x.shape[1])), np.empty((edges[-1], edges[-1]))
+    for j, slope in enumerate(slopes):
+        np.multiply(slope, first[j], out=scores[spans[j]])
+        for k in range(j + 1):
+            block = (slope * (-row_weights * second[j, k])) @ slopes[k].T
+            information[spans[j], spans[k]], information[spans[k], spans[j]] = block, block.T
     if design.starts is not None:
         # Less the information that is missing: the scatter of the rows' scores (Louis 1982).
         information -= (scores * row_weights) @ scores.T

@@ -15,7 +15,7 @@ from kinreg.numerics.derivatives import (
     scores_and_information,
     with_certain_labels,
 )
-from kinreg.numerics.newton import TOLERANCE, climb, orthonormalise
+from kinreg.numerics.newton import SEPARATING, STRIDE, TOLERANCE, climb, orthonormalise
 
 _MOST_EVALUATIONS = 400
 _ROUNDING = 1e-5  # a promised gain that differences are too rough to realise
@@ -131,11 +131,13 @@ def _newton(
             return best, peak
         value, new_gradient, new_peak = expand(point + length * step)
         if value > best:
+            separating = length == 1 and SEPARATING * promised < value - best < 1
             point = point + length * step
             best, gradient, peak = value, new_gradient, new_peak
-            step, length = _ascent(peak.curvature, gradient), min(1.0, 4 * length)
+            step = _ascent(peak.curvature, gradient)
+            length = STRIDE if separating else min(1.0, 4 * length)
         else:
-            length /= 4
+            length = 1.0 if length > 1 else length / 4
     return math.nan, peak
 
 

@@ -14,6 +14,9 @@ from kinreg.numerics.normalising import softmax
 _CHUNK = 512  # galaxies at a time, so that they stay in the fastest cache
 TOLERANCE = 1e-9  # on the gain in log density that is still to be had
 _MOST_STEPS = 1000
+# Under separation the likelihood nears its limit exponentially, and each step gains 1.26 times its
+# promise. Longer strides then save most of the steps.
+SEPARATING, STRIDE = 1.2, 6.0
 
 
 @kernel
@@ -107,14 +110,12 @@ def climb(
                 curvature[j, m] = precision if m == j else 0.0
         value += _add_likelihood(x, y, beta, gradient, curvature)
         if value >= best - 1e-12 * abs(best):
-            # Under separation the likelihood nears its limit exponentially, and each step gains
-            # 1.26 times its promise. Longer strides then save most of the steps.
-            separating = length == 1.0 and 1.2 * promised < value - best < 1.0
+            separating = length == 1.0 and SEPARATING * promised < value - best < 1.0
             _solve(curvature, gradient, step)
             best, promised = value, 0.5 * dot(gradient, step)
             if promised < TOLERANCE:
                 return value
-            move = length = 6.0 if separating else 1.0
+            move = length = STRIDE if separating else 1.0
         elif length == 0.0:
             break
         else:

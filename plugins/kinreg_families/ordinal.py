@@ -1,6 +1,7 @@
 """Ordered classes, by cumulative logits (McCullagh 1980)."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -26,12 +27,24 @@ class Ordinal(Family):
         return (Parameter("cutpoint", "increasing", 0.5, 1.5, size=free),) if free else ()
 
     def log_probabilities(self, eta: np.ndarray, cutpoint: np.ndarray | None = None) -> np.ndarray:
-        cuts = np.zeros((1,) * eta.ndim)
-        if cutpoint is not None:
-            cuts = np.concatenate([np.zeros_like(cutpoint[:1]), cutpoint])
-        # As a product, since a difference of two logistic functions loses its digits in the tails.
-        beyond = -np.logaddexp(0.0, cuts - eta)
-        within = beyond + cuts - eta
-        with np.errstate(divide="ignore"):
-            gaps = np.log(-np.expm1(-np.diff(cuts, axis=0)))
-        return np.concatenate([within[:1], beyond[:-1] + within[1:] + gaps, beyond[-1:]])
+        edges = _edges(eta, cutpoint)
+        return _log_between(edges[:-1], edges[1:], eta)
+
+    def log_likelihood(self, y: np.ndarray, eta: np.ndarray, **parameters: Any) -> np.ndarray:
+        edges = _edges(eta, **parameters)
+        own = np.broadcast_to(y, np.broadcast_shapes(np.shape(y), edges.shape[1:]))[None]
+        return _log_between(*(np.take_along_axis(edges, own + k, axis=0) for k in (0, 1)), eta)[0]
+
+
+def _edges(eta: np.ndarray, cutpoint: np.ndarray | None = None) -> np.ndarray:
+    """The cutpoints around every class (classes + 1, ...)."""
+    inner = np.empty((0,) + (1,) * (eta.ndim - 1)) if cutpoint is None else cutpoint
+    zero = np.zeros((1, *inner.shape[1:]))
+    return np.concatenate([zero - np.inf, zero, inner, zero + np.inf])
+
+
+def _log_between(low: np.ndarray, high: np.ndarray, eta: np.ndarray) -> np.ndarray:
+    """As a product, since a difference of two logistic functions loses its digits in the tails."""
+    with np.errstate(divide="ignore"):
+        gap = np.log(-np.expm1(low - high))
+    return gap - np.logaddexp(0.0, low - eta) - np.logaddexp(0.0, eta - high)

@@ -1,5 +1,7 @@
 """Two classes, through the normal distribution function."""
 
+from typing import Any
+
 import numpy as np
 
 from kinreg import Family
@@ -17,3 +19,8 @@ class Probit(Family):
         from scipy.special import log_ndtr
 
         return log_ndtr(np.concatenate([-eta, eta]))
+
+    def log_likelihood(self, y: np.ndarray, eta: np.ndarray, **parameters: Any) -> np.ndarray:
+        from scipy.special import log_ndtr
+
+        return log_ndtr((2 * y - 1) * eta[0])

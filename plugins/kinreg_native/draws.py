@@ -28,7 +28,7 @@ def draw_posterior(design: Design, seed: int, draws: int) -> Posterior:
         values = target.values(sample.points)
         scores, ess = _standardise(values, sample)
         if ess.min() >= _EFFECTIVE_PER_DRAW[sample.method] * draws:
-            chosen = _resample(scores, sample.weights, draws, np.random.default_rng([seed, 1]))
+            chosen = resample(scores, sample.weights, draws, np.random.default_rng([seed, 1]))
             coefficients, parameters = target.split(
                 values[chosen].reshape(_CHAINS, -1, target.dimensions)
             )
@@ -75,7 +75,7 @@ def _standardise(values: np.ndarray, sample: Sample) -> tuple[np.ndarray, np.nda
     return scores, sample.efficiency * np.minimum(ess[0], 2 * ess[1])
 
 
-def _resample(
+def resample(
     scores: np.ndarray, weights: np.ndarray, draws: int, rng: np.random.Generator
 ) -> np.ndarray:
     """Systematic resampling (Kitagawa 1996), shuffled.

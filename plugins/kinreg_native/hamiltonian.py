@@ -32,6 +32,8 @@ def hamiltonian_samples(
         flat, log_proposal = points.reshape(-1, target.dimensions), log_density.ravel()
         sums = new_sums(BATCHES * with_sums, target.likelihood.size)
         controls = target.weigh(flat, log_proposal, sums)[1] if with_sums else None
+        if not target.cheap_gradient:
+            controls = None  # they rest on a Gaussian, whose tails the chains need not visit
         even = np.zeros(len(flat))
         yield Sample("hamiltonian", flat, log_proposal, even, controls, sums, _efficiency(points))
         if len(flat) >= most:

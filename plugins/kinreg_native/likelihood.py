@@ -11,7 +11,6 @@ from kinreg_native.sums import add_to_sums
 
 _CELLS = 2**17  # rows × points held at a time
 _LARGEST_LOG_RATIO = 40.0  # so that a square fits in single precision
-_STRETCH = 1e-6  # the step of a difference along a point's own direction
 _IMPOSSIBLE = -1e100  # the log likelihood where a family's arithmetic overflows
 
 
@@ -27,6 +26,8 @@ class Likelihood:
 
     cost_per_row = 100
     """The rough work of one row at one point, in multiplications."""
+    cheap_gradient = False
+    """Whether `add` finds move · gradient, which a family's own code would take as long again."""
 
     def __init__(self, design: Design, mode: Mode) -> None:
         self.design, self._mode = design, mode
@@ -41,8 +42,9 @@ class Likelihood:
     ) -> None:
         """Add the log likelihood to `values` and, if `sums` has any batches, do the rest.
 
-        The rest is to add move · gradient to `controls`, and then, with `values` as log weights,
-        to add equal runs of the points to the batches.
+        The rest is to finish `controls`, and then, with `values` as log weights, to add equal runs
+        of the points to the batches. With a `cheap_gradient`, move · gradient is added to the
+        controls. Otherwise they arrive multiplied by the weights, which are divided out.
         """
         if not len(sums):
             values += self._totals(moves)
@@ -83,10 +85,8 @@ class Likelihood:
     ) -> np.ndarray:
         """Add to `values` and `controls`, and return what `_changes` would."""
         changes = self._changes(moves)
-        totals = self._total(changes)
-        values += totals
-        slopes = (self._totals(moves * (1 + _STRETCH)) - totals) / _STRETCH
-        controls += slopes.clip(-1 / _STRETCH, 1 / _STRETCH)
+        values += self._total(changes)
+        controls *= np.exp(-values.clip(-_LARGEST_LOG_RATIO))
         return changes
 
     def _changes(self, moves: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 It is a product of slices through the mode, along the axes on which the posterior is least
 Gaussian. Each slice is tabulated, so it follows any skew or sharp edge, and is then inverted.
+Where slices are dear and the posterior is nearly Gaussian, they are taken to be Gaussian.
 """
 
 import math
@@ -15,6 +16,8 @@ from kinreg_native.slices import KNOTS, invert, join, tabulate
 from kinreg_native.target import Target
 
 _LARGEST_RESIDUAL = 4.0  # so that one sharp edge does not hide all else
+_GAUSSIAN = 0.2  # rms departure of the log density from a Gaussian's, below which that will do
+_FEWEST_FOR_GAUSSIAN = 4  # dimensions, so that the probes lie two standard deviations out
 
 
 class Proposal:
@@ -22,13 +25,19 @@ class Proposal:
 
     def __init__(self, target: Target) -> None:
         size = target.dimensions
+        probes = _sigma_points(size)
+        if not target.cheap_gradient and size >= _FEWEST_FOR_GAUSSIAN:
+            excess = target.log_density(probes) + size / 2  # over a standard normal's
+            if excess.dot(excess) < _GAUSSIAN**2 * len(probes):
+                self._axes, self._tempering, self._knots, heights = _gaussian(size)
+                self._heights = heights + excess.dot(probes)[:, None] / len(probes) * self._knots
+                return
         # The eigenvectors of the diagnostic matrix, E[r rᵀ] where r is the gradient less a
         # Gaussian's, are the least Gaussian directions (Zahm et al. 2022).
-        probes = _sigma_points(size)
         residuals = _residuals(target.differentiate(probes)[1], probes)
         departures, vectors, _ = lapack.dsyev(residuals.T.dot(residuals))
         self._axes, self._tempering = np.empty((size, size)), np.empty(size)
-        _order(departures, vectors, len(probes), self._axes, self._tempering)
+        _order(departures, vectors, _least_tempering(size), self._axes, self._tempering)
 
         points = _along_axes(size).dot(self._axes)
         values, gradients = target.differentiate(points, 2 * size)
@@ -43,6 +52,19 @@ class Proposal:
         powers = 1 - widening * self._tempering
         invert(self._knots, self._heights, powers, uniforms, along, log_density)
         return along.T.dot(self._axes), log_density
+
+
+def _least_tempering(size: int) -> float:
+    """Wider slices keep the weights bounded. Skewed axes need it most, and each axis pays."""
+    return min(0.15, 0.6 / math.sqrt(size))
+
+
+@lru_cache(maxsize=64)
+def _gaussian(size: int) -> tuple[np.ndarray, ...]:
+    """Axes, tempering, knots and heights of a standard normal with exponential tails."""
+    t = np.concatenate([[-20], np.linspace(-3.5, 3.5, 15), [20]])
+    heights = -0.5 * np.abs(t) * np.minimum(np.abs(t), 3.5)
+    return np.eye(size), np.full(size, _least_tempering(size)), np.tile(t, (size, 1)), heights
 
 
 @lru_cache(maxsize=64)
@@ -77,13 +99,12 @@ def _residuals(gradients: np.ndarray, points: np.ndarray) -> np.ndarray:
 def _order(
     departures: np.ndarray,
     vectors: np.ndarray,
-    probes: int,
+    least: float,
     axes: np.ndarray,
     tempering: np.ndarray,
 ) -> None:
     """Put the least Gaussian axis first, where Sobol points are best, and say how to widen each."""
     size = len(axes)
-    least = 0.15 if size < 16 else 0.6 / math.sqrt(size)
     for j in range(size):
         # Eigenvectors come with arbitrary signs, which rounding must not be able to flip.
         lean = 0.0
@@ -91,6 +112,5 @@ def _order(
             lean += vectors[m, size - 1 - j] * math.sqrt(m + 2)
         for m in range(size):
             axes[j, m] = math.copysign(1.0, lean) * vectors[m, size - 1 - j]
-        # Wider slices keep the weights bounded. Skewed axes need it most, and each axis pays.
-        wanted = 1 - 1 / (1 + 0.6 * departures[size - 1 - j] / probes)
+        wanted = 1 - 1 / (1 + 0.6 * departures[size - 1 - j] / (2 * size))
         tempering[j] = least if wanted < least else wanted if wanted < 0.5 else 0.5

@@ -24,7 +24,9 @@ class Ratios:
         self._target, self._sample = target, sample
         size, weights = target.likelihood.size, target.design.weights
         self._table, deviations = np.empty((4, size)), np.empty((BATCHES, size))
-        controls = sample.controls if with_control else np.zeros(len(sample.points))
+        controls = sample.controls
+        if controls is None or not with_control:
+            controls = np.zeros(len(sample.points))
         _summarise(sample.sums, sample.total, sample.weights, controls, self._table, deviations)
         self.pointwise = self._table[_LOG_MEAN]
         """Each galaxy's log likelihood at the mode, less its leave-one-out density."""

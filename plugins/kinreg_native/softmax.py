@@ -17,6 +17,7 @@ class SoftmaxLikelihood(Likelihood):
     """The same likelihood in single precision, and about a hundred times sooner."""
 
     cost_per_row = 10
+    cheap_gradient = True
 
     def add(
         self, moves: np.ndarray, values: np.ndarray, controls: np.ndarray, sums: np.ndarray

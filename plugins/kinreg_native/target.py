@@ -41,6 +41,7 @@ class Target:
             )
         fast = design.family.is_softmax and inflation < _MOST_IN_SINGLE_PRECISION
         self.likelihood = (SoftmaxLikelihood if fast else Likelihood)(design, self._mode)
+        self.cheap_gradient = self.likelihood.cheap_gradient
         self._centre = np.concatenate([self._mode.coefficients.ravel(), self._mode.free])
         means, self._precisions = priors(design)
         self._offsets = self._centre - means
@@ -79,11 +80,15 @@ class Target:
     ) -> tuple[np.ndarray, np.ndarray]:
         """Log importance weights and controls. Equal runs of points go to the batches of `sums`.
 
-        A control is point · gradient + dimensions, whose posterior mean is exactly zero by Stein's
-        identity. It is computed only with `sums`.
+        Controls are computed only with `sums`, and their posterior mean is exactly zero. By Stein's
+        identity, point · gradient + dimensions is one. Failing that, the same for a standard normal
+        is one too, once it is multiplied by the normal's density over the posterior's.
         """
         log_weights = -log_proposal
         moves, controls = self._add_prior(points, log_weights)
+        if len(sums) and not self.cheap_gradient:
+            squares = np.square(points).sum(axis=1)
+            controls = (self.dimensions - squares) * np.exp(-0.5 * squares - log_proposal)
 
         def work(run: slice, batches: slice) -> None:
             self.likelihood.add(moves[run], log_weights[run], controls[run], sums[batches])

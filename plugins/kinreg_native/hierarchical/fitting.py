@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from kinreg import Design, KinregError, Loo, Posterior
-from kinreg_native.draws import _resample as resample
+from kinreg_native.draws import resample as resample
 from kinreg_native.hierarchical.chains import Chains, effective_sizes, out_of_reach
 from kinreg_native.hierarchical.leaving_out import AIM, leave_one_out
 from kinreg_native.hierarchical.ratios import RatioSums

@@ -16,6 +16,8 @@ PREDICTORS = {
 # The rows are those of the search that chose the predictors, so they need its other candidates.
 _ALSO_NEEDED = ("log_sigma5", "log_age", "metallicity")
 _SEED = 1
+# A smooth surface has over a hundred weights in every draw, so it keeps fewer draws.
+_DRAWS = {"sami-dr3": 4000, "sami-dr3-smooth": 1000}
 
 _SHIPPED_SFR_SHA256 = "ab219bced4f8f7cce3d9f17a6e6ec2c90df78fb4a27d913712e3ca9870401e6e"
 _ORIGIN = (
@@ -36,7 +38,8 @@ def build(sami_dir: Path, sfr_table: Path, name: str) -> kinreg.Model:
     sample = kinreg.classify_sample(survey)
     for column in _ALSO_NEEDED:
         sample = sample.keep(sample.table[column].notna(), f"has {column}")
-    fit = kinreg.fit(sample, predictors=PREDICTORS[name], seed=_SEED)
+    backend = {"name": "native", "draws": _DRAWS[name]}
+    fit = kinreg.fit(sample, predictors=PREDICTORS[name], backend=backend, seed=_SEED)
     (digest,) = checksums([sfr_table]).values()
     sfr = _SHIPPED_SFR if digest == _SHIPPED_SFR_SHA256 else f"they come from {sfr_table.name}."
     origin = _ORIGIN.format(sfr=sfr)

@@ -24,6 +24,7 @@ from .classification.loading import load_survey as load_survey
 from .cores import available_cores as available_cores
 from .cores import limit_cores as limit_cores
 from .cores import map_threads as map_threads
+from .cores import single_blas_thread as single_blas_thread
 from .errors import KinregError as KinregError
 from .errors import suggest as suggest
 from .interfaces.analysis import Analysis as Analysis
@@ -58,6 +59,7 @@ from .prediction import predict_files as predict_files
 from .progress import progress_bar as progress_bar
 from .registry import hookimpl as hookimpl
 from .registry import register as register
+from .regression.folds import grouped_folds as grouped_folds
 from .regression.folds import stratified_folds as stratified_folds
 from .selection.comparison import compare as compare
 from .selection.exhaustive import search as search

@@ -4,16 +4,20 @@ import itertools
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext
+from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
-from kinreg.cores import available_cores, limit_cores
+from kinreg.cores import available_cores, limit_cores, single_blas_thread
 from kinreg.errors import KinregError
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+_CONNECT_SECONDS = 10
 
 _client: ContextVar[Any] = ContextVar("kinreg_client", default=None)
 _one_at_a_time = threading.RLock()
@@ -21,9 +25,17 @@ _one_at_a_time = threading.RLock()
 
 @contextmanager
 def on_cluster(client: Any) -> Iterator[None]:
-    """Send the block's tasks to a Dask client, scheduler address or scheduler file.
+    """Send the tasks of a `with` block to a Dask cluster.
 
-    None changes nothing.
+    Parameters
+    ----------
+    client
+        A Dask client, a scheduler's address or a scheduler file. None changes nothing.
+
+    Examples
+    --------
+    >>> with on_cluster(None):
+    ...     pass
     """
     with ExitStack() as stack:
         if isinstance(client, str):
@@ -38,16 +50,36 @@ def _connect(scheduler: str) -> Any:
     except ImportError:
         raise KinregError("A scheduler needs Dask: install kinreg's [dask] extra.") from None
     where = "scheduler_file" if scheduler.endswith(".json") else "address"
+    if where == "scheduler_file" and not Path(scheduler).is_file():  # Dask would wait for ever
+        raise KinregError(f"There is no scheduler file {scheduler!r}. Start the scheduler first.")
     try:
-        return Client(**{where: scheduler}, set_as_default=False)
-    except (OSError, ValueError) as error:
+        return Client(**{where: scheduler}, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, KeyError, RuntimeError) as error:
         raise KinregError(f"Cannot reach the Dask scheduler {scheduler!r}: {error}") from None
 
 
 def worker_count() -> int:
     """How many tasks can run at once."""
-    client = _client.get()
-    return max(1, sum(client.nthreads().values())) if client else available_cores()
+    if not (client := _client.get()):
+        return available_cores()
+    with _scheduler_alive(client):
+        return max(1, sum(client.nthreads().values()))
+
+
+@contextmanager
+def _scheduler_alive(client: Any) -> Iterator[None]:
+    """Name the cause of whatever Dask raises when its scheduler has gone."""
+    from distributed.comm import CommClosedError
+
+    try:
+        yield
+    except Exception as error:
+        if client.status == "running" and not isinstance(error, CommClosedError | CancelledError):
+            raise
+        raise KinregError(
+            f"The Dask scheduler has gone ({type(error).__name__}). Start it again and rerun: with "
+            "a checkpoint, a search resumes where it stopped."
+        ) from error
 
 
 def map_tasks(
@@ -61,7 +93,7 @@ def map_tasks(
         return _on_dask(client, work, items, thread_safe)
     if len(items) < 2 or available_cores() == 1:
         return enumerate(map(work, items))
-    return _on_pool(work, items, thread_safe)
+    return (_on_threads if thread_safe else _on_processes)(work, items)
 
 
 def map_in_order(work: Callable[[T], R], items: Sequence[T], *, thread_safe: bool) -> list[R]:
@@ -76,43 +108,56 @@ def _run(work: Callable[[T], R], position: int, item: T, thread_safe: bool) -> t
         return position, work(item)
 
 
-def _on_pool(
-    work: Callable[[T], R], items: Sequence[T], thread_safe: bool
-) -> Iterator[tuple[int, R]]:
-    from joblib import Parallel, delayed, parallel_config
-    from threadpoolctl import threadpool_limits
-
-    backend = {"backend": "loky", "inner_max_num_threads": 1}
-    with parallel_config(**{"backend": "threading"} if thread_safe else backend):
-        pool = Parallel(available_cores(), return_as="generator_unordered", batch_size=1)
-    with threadpool_limits(1):
-        results = pool(delayed(_run)(work, *task, thread_safe) for task in enumerate(items))
+def _on_threads(work: Callable[[T], R], items: Sequence[T]) -> Iterator[tuple[int, R]]:
+    with single_blas_thread():
+        pool = ThreadPoolExecutor(available_cores())
         try:
-            yield from itertools.chain(results)  # wrapped, so that only the next lines close it
+            # No list of the futures is kept, so that a result is freed once it has been used.
+            for future in as_completed(pool.submit(_run, work, *t, True) for t in enumerate(items)):
+                yield future.result()
         finally:
-            with warnings.catch_warnings(action="ignore"):  # that Ctrl-C cancelled some tasks
-                results.close()
+            pool.shutdown(cancel_futures=True)
+
+
+def _on_processes(work: Callable[[T], R], items: Sequence[T]) -> Iterator[tuple[int, R]]:
+    from joblib import Parallel, delayed, parallel_config
+
+    with parallel_config(backend="loky", inner_max_num_threads=1):
+        pool = Parallel(available_cores(), return_as="generator_unordered", batch_size=1)
+    results = pool(delayed(_run)(work, *task, False) for task in enumerate(items))
+    try:
+        yield from itertools.chain(results)  # wrapped, so that only the next lines close it
+    except (GeneratorExit, KeyboardInterrupt):
+        with warnings.catch_warnings(action="ignore"):  # that Ctrl-C cancelled some tasks
+            results.close()
+        raise
 
 
 def _on_dask(
     client: Any, work: Callable[[T], R], items: Sequence[T], thread_safe: bool
 ) -> Iterator[tuple[int, R]]:
-    from distributed import as_completed
+    import distributed
+    from distributed.scheduler import KilledWorker
 
-    # Submitted, not scattered: the scheduler can then replace it if its worker dies.
-    shared = client.submit(partial(partial, work), pure=False)
-    running = as_completed(loop=client.loop)
-    for position, item in enumerate(items):
-        running.add(client.submit(partial(_apply, position, item, thread_safe), shared, pure=False))
+    running = distributed.as_completed(loop=client.loop)
     try:
-        for future in running:
-            yield future.result()
+        with _scheduler_alive(client):
+            # Submitted, not scattered: the scheduler can then replace it if its worker dies.
+            shared = client.submit(partial(partial, work), pure=False)
+            for task in enumerate(items):
+                running.add(client.submit(partial(_apply, *task, thread_safe), shared, pure=False))
+            for future in running:
+                yield future.result()
+    except KilledWorker:
+        raise KinregError(
+            "A task has killed every Dask worker that ran it. Give the workers more memory."
+        ) from None
     finally:
-        client.cancel(list(running.futures))
+        if client.status == "running":
+            with suppress(OSError):
+                client.cancel(list(running.futures))
 
 
 def _apply(position: int, item: T, thread_safe: bool, work: Callable[[T], R]) -> tuple[int, R]:
-    from threadpoolctl import threadpool_limits
-
-    threadpool_limits(1)  # for good: a worker's other threads are running tasks too
-    return _run(work, position, item, thread_safe)
+    with single_blas_thread():
+        return _run(work, position, item, thread_safe)

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import numpy as np
+from pydantic import ConfigDict, Field
 
 from kinreg.catalogue import Conventions, measurements
 from kinreg.interfaces.backend import Backend
 from kinreg.options import Options
 from kinreg.provenance import versions
+from kinreg.regression.deferred import Deferred
+from kinreg.regression.population.learning import describe_population
+from kinreg.regression.population.stored import Population
 from kinreg.regression.frozen import Frozen
 from kinreg.regression.labels import Labels
 from kinreg.regression.problem import Problem
@@ -18,6 +23,8 @@ from kinreg.regression.terms import Term
 
 class Card(Options):
     """A model's definition and origin."""
+
+    model_config = ConfigDict(serialize_by_alias=True)
 
     family: str
     family_settings: Frozen[Any]
@@ -28,6 +35,8 @@ class Card(Options):
     conventions: Conventions
     ranges: Frozen[tuple[float, float]]
     """The least and greatest training value of each numeric input."""
+    deferred_population: Deferred[Population | None] = Field(alias="population", repr=False)
+    """Most fits never need theirs, so it is learned when `population` is first read."""
     galaxies: int
     """How many the model was fitted to."""
     counts: tuple[int, ...]
@@ -45,6 +54,11 @@ class Card(Options):
     origin: str = ""
     """Free text on where the model came from."""
 
+    @property
+    def population(self) -> Population | None:
+        """The distribution of the training galaxies' true inputs, if the model has any inputs."""
+        return self.deferred_population()
+
     @classmethod
     def describe(cls, problem: Problem, backend: Backend, seed: int) -> Card:
         sample, design = problem.sample, problem.design
@@ -55,6 +69,7 @@ class Card(Options):
             if factor.kind != "C"
         }
         priors = zip(design.prior_mean, design.prior_scale, strict=True)
+        learned_from = problem.terms, problem.specification, design.weights, problem.imputation
         return cls(
             family=design.family.name,
             family_settings=design.family.model_dump(mode="json", fallback=repr),
@@ -62,7 +77,8 @@ class Card(Options):
             terms=problem.terms,
             priors=dict(zip(design.columns, priors, strict=True)),
             conventions=sample.conventions,
-            ranges={column: (values.min(), values.max()) for column, values in inputs.items()},
+            ranges={column: _range(values) for column, values in inputs.items()},
+            population=Deferred(partial(describe_population, sample, *learned_from)),
             galaxies=design.galaxies,
             counts=tuple(int(np.sum(design.y == k)) for k in range(len(design.classes))),
             fingerprint=problem.fingerprint(),
@@ -75,3 +91,7 @@ class Card(Options):
             seed=seed,
             versions=versions(),
         )
+
+
+def _range(values: np.ndarray) -> tuple[float, float]:
+    return np.nanmin(values), np.nanmax(values)

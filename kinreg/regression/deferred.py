@@ -1,7 +1,10 @@
 """Work that is put off until its result is needed, as most of a search's never is."""
 
 from collections.abc import Callable
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar, get_args
+
+from pydantic import GetCoreSchemaHandler
+from pydantic_core import core_schema
 
 Result = TypeVar("Result")
 
@@ -24,3 +27,24 @@ class Deferred(Generic[Result]):
         if callable(source):
             self._source = source = source()
         return source
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Deferred) and self() == other()
+
+    def __hash__(self) -> int:
+        return hash(self())
+
+    def __repr__(self) -> str:
+        return repr(self())
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> Any:
+        """As a field, it is read and written as its value is."""
+        value = handler.generate_schema(get_args(source)[0])
+        return core_schema.no_info_wrap_validator_function(
+            lambda given, validate: given if isinstance(given, cls) else cls(validate(given)),
+            value,
+            serialization=core_schema.plain_serializer_function_ser_schema(
+                cls.__call__, return_schema=value
+            ),
+        )

@@ -24,6 +24,7 @@ class ModelKeywords(TypedDict, total=False):
     missing: Literal["drop", "model"]
     auxiliary: Sequence[str] | None
     weights: Any
+    repeats: Literal["refuse", "first", "independent"]
     prior_scale: float | Mapping[str, float] | None
     prior_mean: Mapping[str, float]
     prior_width: float

@@ -136,8 +136,13 @@ def _words(name: str) -> list[str]:
     return re.findall(r"[a-z]+", re.sub("(slow|fast)", r"_\1_", parted))
 
 
-def refuse_circular(outcome: str, inputs: Sequence[str]) -> None:
+def refuse_circular(outcome: str, inputs: Sequence[str], auxiliary: Sequence[str]) -> None:
     """Refuse a predictor that is the outcome itself, or the same measurement in another form."""
+    for column in auxiliary:
+        if column.lower() == outcome.lower() or is_spin(column):
+            raise KinregError(
+                f"auxiliary names {column!r}, which would tell the model its outcome. Remove it."
+            )
     for column in inputs:
         if column.lower() == outcome.lower():
             raise KinregError(f"{outcome!r} is the outcome. Remove it from the predictors.")

@@ -11,26 +11,39 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kinreg.catalogue import Declared, Sample, as_sample, derive_flags, identifiers
+from kinreg.catalogue import Declared, Sample, as_sample, identifiers, prepare
 from kinreg.errors import KinregError, suggest
 from kinreg.interfaces.design import Design
 from kinreg.interfaces.family import Family
+from kinreg.interfaces.rows import Rows
 from kinreg.options import explained
 from kinreg.regression.formula import FactorRequest, kind_of, parse_predictors
+from kinreg.regression.galaxies import (
+    each_once,
+    has_weight,
+    having,
+    relative_weights,
+    report_losses,
+)
 from kinreg.regression.labels import END_MARGIN, Labels, has_label
 from kinreg.regression.learning import has_value, learn_terms, variation
 from kinreg.regression.outcome import intercept_mean, refuse_circular, refuse_uninformative
+from kinreg.regression.population.learning import Imputation, find_possibilities
+from kinreg.regression.population.mixture import Mixture
+from kinreg.regression.population.reading import refuse_unknown, with_limits
 from kinreg.regression.priors import default_scales, overridden
 from kinreg.regression.specification import Specification
 from kinreg.regression.terms import Term, design_columns, model_rows
-from kinreg.tables import find_column
+from kinreg.tables import aligned, find_column
 
 log = logging.getLogger("kinreg")
+
+_GIVEN_WEIGHTS = "given_weight"
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """The galaxies that have a label and every predictor, and the regression on them."""
+    """The galaxies that have an outcome and can be given every predictor, and their regression."""
 
     sample: Sample
     """The rows in use, in the design's order, with the cuts that left them."""
@@ -39,6 +52,8 @@ class Problem:
     """In the order that the user listed them."""
     specification: Specification
     design: Design
+    imputation: Imputation | None
+    """Where the design's possible rows came from, if it has any."""
     _owned: Mapping[str, frozenset[str]]
     """The names of each term's columns, which a search looks up for every subset."""
 
@@ -47,38 +62,29 @@ class Problem:
         cls, data: Any, *, outcome: str = "slow", predictors: Iterable[str], **options: Any
     ) -> Problem:
         """`data` is any table; `options` are the fields of Specification."""
-        with explained("model options"):
-            specification = Specification(**options)
-        if specification.model_fields_set & {"errors", "upper_limits", "missing", "weights"} and (
-            specification.errors
-            or specification.upper_limits
-            or specification.missing != "drop"
-            or specification.weights
-        ):
-            raise KinregError("Errors, limits, gaps and weights cannot be modelled yet.")
-        whole = as_sample(data)
-        if specification.columns:
-            whole = Declared(columns=specification.columns).apply(whole)
-            # A refit from this problem's sample must not convert its columns again.
-            specification = specification.model_copy(update={"columns": {}})
+        whole, specification = _specified(data, options)
+        if not isinstance(outcome, str):
+            raise KinregError(f"outcome must be a column's name, not {outcome!r:.40}.")
         requests = parse_predictors(as_names(predictors), whole.table)
         factors = [factor for term in requests.values() for factor in term]
-        inputs = [factor.column.lower() for factor in factors]
-        whole = replace(whole, table=derive_flags(whole.table, whole.conventions, needed=inputs))
-        _refuse_reserved(factors, outcome)
-        sample = _complete_rows(whole, outcome, factors)
+        sample = _usable(whole, outcome, factors, specification)
         family, labels = specification.labelling(sample.table, outcome)
-        terms = learn_terms(requests, sample.table)
-        design = _design(sample.table, labels, terms, family, specification)
-        refuse_uninformative(labels, design.y)
-        if moved := labels.at_ends(sample.table):
-            note = (
-                f"Moved {moved:,} values of {outcome} in from an end of its range by {END_MARGIN}."
-            )
-            log.warning(note)
-            sample = sample.noting(note)
+        weights = relative_weights(sample.table, specification.weights)
+        found = find_possibilities(sample, factors, specification)
+        notes, imputation, table = _moved_in(labels, sample.table), None, sample.table
+        if found is not None and found.uncertain.any():
+            imputation = Imputation.learn(found, specification, weights)
+            table = imputation.filled(found, table)
+            notes += [*found.reading.notes, *found.describe()]
+        terms = learn_terms(requests, table)
+        design = _design(table, labels, terms, family, specification, weights)
+        if imputation is not None:
+            design = _with_rows(design, imputation.rows(sample, terms))
+        for note in (notes := [note for note in notes if note not in sample.notes]):
+            log.warning("%s", note)
         owned = {term.name: frozenset(term.columns) for term in terms}
-        return cls(sample, labels, terms, specification, design, owned)
+        sample = sample.noting(*notes) if notes else sample
+        return cls(sample, labels, terms, specification, design, imputation, owned)
 
     @property
     def positions(self) -> dict[str, list[int]]:
@@ -110,7 +116,18 @@ class Problem:
         columns = [position for position, name in enumerate(self.design.columns) if name in kept]
         blocks = [name for term in terms for name in term.blocks] if self.design.blocks else ()
         design = self.design.with_columns(columns, blocks)
-        return Problem(self.sample, self.labels, terms, self.specification, design, self._owned)
+        imputation = self.imputation
+        if imputation is not None and not imputation.concerns(terms):
+            design, imputation = _with_first_rows(design), None
+        shared = self.specification, design, imputation, self._owned
+        return Problem(self.sample, self.labels, terms, *shared)
+
+    def redrawn(self, count: int, mixture: Mixture | None = None, variation: int = 0) -> Design:
+        """The design with `count` new possible rows a galaxy, perhaps from another population."""
+        if self.imputation is None:
+            return self.design
+        imputation = replace(self.imputation, count=count)
+        return _with_rows(self.design, imputation.rows(self.sample, self.terms, mixture, variation))
 
     def keep(self, wanted: np.ndarray, reason: str) -> Problem:
         """The same terms and priors on the galaxies where `wanted` is true."""
@@ -136,37 +153,64 @@ def as_names(names: Iterable[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
-def _refuse_reserved(factors: Sequence[FactorRequest], outcome: str) -> None:
-    refuse_circular(outcome, [factor.column for factor in factors])
-    for factor in factors:
-        if factor.label == "intercept":
-            raise KinregError("Every model has an intercept. Remove or rename that predictor.")
+def _specified(data: Any, options: dict[str, Any]) -> tuple[Sample, Specification]:
+    """The table with all that the options say of it written in, so that a refit can do without."""
+    sample, weights = as_sample(data), options.get("weights")
+    if weights is not None and not isinstance(weights, str):
+        column = {_GIVEN_WEIGHTS: aligned(weights, sample.table.index, "weights").array}
+        sample = replace(sample, table=sample.table.assign(**column))
+        options = options | {"weights": _GIVEN_WEIGHTS}
+    with explained("model options"):
+        specification = Specification(**options)
+    if specification.columns:
+        sample = Declared(columns=specification.columns).apply(sample)
+        specification = specification.model_copy(update={"columns": {}})
+    return with_limits(sample, specification.upper_limits), specification
 
 
-def _complete_rows(whole: Sample, outcome: str, factors: Sequence[FactorRequest]) -> Sample:
-    needs = {f"has {outcome}": has_label(whole.table, outcome)}
+def _usable(
+    given: Sample, outcome: str, factors: Sequence[FactorRequest], specification: Specification
+) -> Sample:
+    """The galaxies to fit, each once."""
+    inputs = [factor.column for factor in factors]
+    refuse_circular(outcome, inputs, specification.auxiliary)
+    if any(factor.label == "intercept" for factor in factors):
+        raise KinregError("Every model has an intercept. Remove or rename that predictor.")
+    needs = {f"has {outcome}": has_label(given.table, outcome)}
+    numeric = [factor.column for factor in factors if not factor.is_label]
+    labelled = [factor.column for factor in factors if factor.is_label]
+    whole = prepare(given, numeric, outcome=outcome, categories=labelled)
+    refuse_unknown(whole.table, specification, ())
+    if specification.weights is not None:
+        reason = f"has a positive {specification.weights}"
+        needs[reason] = has_weight(whole.table, specification.weights)
+    found = find_possibilities(whole, factors, specification)
     for factor in factors:
-        reason = f"has {factor.column}"
-        needs[reason] = needs.get(reason, True) & has_value(factor, whole.table)
-    sample, kept = whole, np.ones(len(whole), dtype=bool)
-    for reason, wanted in needs.items():
-        if not wanted[kept].all():
-            sample = sample.keep(wanted[kept], reason)
-            kept &= wanted
-    if not len(sample):
-        cuts = _describe_cuts(sample, 0) or "the table is empty"
-        raise KinregError(
-            f"No rows are left to fit ({cuts}). Relax that cut or drop that predictor."
-        )
-    if len(sample) < len(whole):
-        cuts = _describe_cuts(sample, len(whole.history))
-        log.warning("Using %s of %s galaxies: %s.", f"{len(sample):,}", f"{len(whole):,}", cuts)
+        present = has_value(factor, whole.table)
+        if found is not None and factor.function != "|":
+            present = present | found.unsure[factor.column]
+        needs[f"has {factor.column}"] = needs.get(f"has {factor.column}", True) & present
+    groups = [factor.column for factor in factors if factor.function == "|"]
+    sample = each_once(having(whole, needs), [outcome, *inputs], groups, specification.repeats)
+    report_losses(whole, sample)
     return sample
 
 
-def _describe_cuts(sample: Sample, start: int) -> str:
-    cuts = (cut for cut in sample.history[start:] if len(cut.removed))
-    return ", ".join(f'"{cut.reason}" removed {len(cut.removed):,}' for cut in cuts)
+def _moved_in(labels: Labels, table: pd.DataFrame) -> list[str]:
+    moved = labels.at_ends(table)
+    note = f"Moved {moved:,} values of {labels.outcome} at an end of its range in by {END_MARGIN}."
+    return [note] if moved else []
+
+
+def _with_rows(design: Design, rows: Rows) -> Design:
+    return replace(design, x=rows.x, blocks=rows.blocks, starts=rows.starts)
+
+
+def _with_first_rows(design: Design) -> Design:
+    """The same model, where each galaxy's possible rows are all alike."""
+    if design.starts is None:
+        return design
+    return _with_rows(design, Rows(design.x, blocks=design.blocks).take(design.starts[:-1]))
 
 
 def _design(
@@ -175,6 +219,7 @@ def _design(
     terms: Sequence[Term],
     family: Family,
     specification: Specification,
+    weights: np.ndarray | None,
 ) -> Design:
     columns = design_columns(terms)
     rows = model_rows(terms, table)
@@ -186,14 +231,16 @@ def _design(
     given = specification.intercept_mean
     mean[0] = intercept_mean(family, labels) if given is None else given
     scale[0] = specification.intercept_scale
+    refuse_uninformative(labels, y := labels.encode(table))
     return Design(
         rows.x,
-        labels.encode(table),
+        y,
         columns,
         mean,
         scale * specification.prior_width,
         labels.classes,
         family,
+        weights=weights,
         label_probabilities=labels.probabilities(table),
         blocks=rows.blocks,
     )

@@ -1,7 +1,7 @@
 """The choices that define a model, besides its predictors: family, classes, priors and weights."""
 
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import pandas as pd
 from pydantic import Field, PlainSerializer, PlainValidator, PositiveFloat
@@ -40,9 +40,12 @@ class Specification(Uncertainty):
     """What the table's columns are called and hold, as in a catalogue's column mapping."""
     weights: str | None = None
     """The column of weights that undo the selection. Only their ratios matter."""
+    repeats: Literal["refuse", "first", "independent"] = "refuse"
+    """What to do with rows that share an identifier but differ: refuse, keep the first, or take
+    them for different galaxies. Mere copies count once, unless they are "independent"."""
     prior_scale: PositiveFloat | dict[str, PositiveFloat] | None = None
     """Prior sd of every coefficient, or of the predictors named. By default 2.5 over the column's
-    spread, but 5 for flags, categories, splines and standard columns that spread by 0.2 or more."""
+    spread; 5 for flags, categories, splines and standard columns that spread by 0.2 or more."""
     prior_mean: dict[str, float] = Field(default_factory=dict)
     """Prior mean of the predictors named, such as a published value. By default 0."""
     prior_width: PositiveFloat = 1.0

@@ -8,7 +8,7 @@ Content = dict[str, Any]
 
 def _from_version_1(content: Content) -> Content:
     card = content["card"]
-    added = {"family_settings": {}, "galaxies": sum(card["counts"])}
+    added = {"family_settings": {}, "population": None, "galaxies": sum(card["counts"])}
     return content | {"card": card | added, "parameters": {}, "parameter_diagnostics": {}}
 
 

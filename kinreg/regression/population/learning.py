@@ -9,10 +9,11 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from kinreg.catalogue import Conventions, Sample, source_columns
+from kinreg.catalogue import Conventions, Sample, has, limit_column, source_columns
 from kinreg.errors import KinregError
 from kinreg.interfaces.rows import Rows
 from kinreg.regression.deferred import Deferred
+from kinreg.regression.formula import FactorRequest
 from kinreg.regression.population.deconvolution import Deconvolution
 from kinreg.regression.population.mixture import Mixture, Observed
 from kinreg.regression.population.possible import Possibilities, group_rows, input_columns
@@ -28,6 +29,7 @@ from kinreg.regression.population.reading import (
 from kinreg.regression.population.stored import Population, dimensions, surprise
 from kinreg.regression.terms import Term
 from kinreg.regression.uncertainty import Uncertainty
+from kinreg.tables import find_column
 
 FIRST_ROWS = 16
 MAX_CELLS = 2**27
@@ -58,12 +60,7 @@ class Imputation:
 
     @classmethod
     def learn(
-        cls,
-        possibilities: Possibilities,
-        numeric: Sequence[str],
-        labelled: Sequence[str],
-        uncertainty: Uncertainty,
-        weights: np.ndarray | None,
+        cls, possibilities: Possibilities, uncertainty: Uncertainty, weights: np.ndarray | None
     ) -> Imputation:
         variables, observed = possibilities.variables, possibilities.reading.observed
         refuse_unlearnable(variables, observed)
@@ -71,44 +68,63 @@ class Imputation:
         mixture = fitter.best()
         replicates = Deferred(partial(_bootstrap, fitter, mixture))
         unsure = frozenset(name for name, rows in possibilities.unsure.items() if rows.any())
+        given = possibilities.given
+        labelled = [name for name, values in given.items() if isinstance(values, pd.Categorical)]
+        numeric = [name for name in given if name not in labelled]
         return cls(numeric, labelled, uncertainty, variables, mixture, replicates, unsure)
 
-    def read(self, sample: Sample) -> Possibilities:
-        columns = self.numeric, self.labelled, self.variables
-        return Possibilities.of(sample, *columns, self.uncertainty)
+    def concerns(self, terms: Sequence[Term]) -> bool:
+        """Whether any of these terms reads an uncertain input."""
+        return any(name in self.unsure for term in terms for name in term.inputs)
 
     def filled(self, possibilities: Possibilities, table: pd.DataFrame) -> pd.DataFrame:
-        """The inputs as measured, with one draw in place of each gap or limit, to learn terms on."""
-        drawn = possibilities.frame(np.arange(len(table)), self.mixture, 2)
-        first = drawn[0].iloc[drawn[1].cumsum() - drawn[1]].set_axis(table.index)
+        """The table with one draw in place of each gap or limit, for terms to be learned on."""
+        drawn, counts = possibilities.frame(np.arange(len(table)), self.mixture, 2)
+        table = table.copy(deep=False)
         for name, given in possibilities.given.items():
-            if name in self.numeric:
-                first[name] = np.where(np.isnan(given), first[name], given)
-        return first
+            if (gaps := pd.isna(given)).any():
+                first = drawn[name].array[counts.cumsum() - counts]
+                label = find_column(table, name)
+                table[label] = first if name in self.labelled else np.where(gaps, first, given)
+                if has(table, limit_column(label)):
+                    del table[find_column(table, limit_column(label))]
+        return table
 
     def rows(
         self,
-        possibilities: Possibilities,
         sample: Sample,
         terms: Sequence[Term],
         mixture: Mixture | None = None,
         variation: int = 0,
     ) -> Rows:
         """The possible rows of all the sample's galaxies."""
-        if self.cells(possibilities, terms) > MAX_CELLS:
+        columns = self.numeric, self.labelled, self.variables
+        found = Possibilities.of(sample, *columns, self.uncertainty)
+        bases = sum(sum(term.blocks.values()) for term in terms if term.kind == "smooth")
+        width = 1 + bases + sum(len(term.columns) for term in terms)
+        if (uncertain := int(found.uncertain.sum())) * self.count * width > MAX_CELLS:
             raise KinregError(
-                f"The possible rows of {possibilities.uncertain.sum():,} uncertain galaxies would "
+                f"{self.count} possible rows for each of {uncertain:,} uncertain galaxies would "
                 f"take over {MAX_CELLS:,} numbers. Fit a random part of the table."
             )
         groups, galaxies = group_rows(terms, sample.table), np.arange(len(sample))
         mixture = self.mixture if mixture is None else mixture
-        return possibilities.rows(terms, groups, galaxies, mixture, self.count, variation)
+        return found.rows(terms, groups, galaxies, mixture, self.count, variation)
 
-    def cells(self, possibilities: Possibilities, terms: Sequence[Term]) -> int:
-        """About how many numbers `rows` takes."""
-        bases = sum(sum(term.blocks.values()) for term in terms if term.kind == "smooth")
-        width = 1 + bases + sum(len(term.columns) for term in terms)
-        return int(possibilities.uncertain.sum()) * self.count * width
+
+def find_possibilities(
+    sample: Sample, factors: Sequence[FactorRequest], uncertainty: Uncertainty
+) -> Possibilities | None:
+    """What is uncertain in the inputs of these factors. None, and quickly, if nothing can be."""
+    numeric = list(dict.fromkeys(factor.column for factor in factors if not factor.is_label))
+    categories = (factor.column for factor in factors if factor.function == "C")
+    labelled = [name for name in dict.fromkeys(categories) if name not in numeric]
+    sources = [*numeric, *source_columns(sample.conventions, numeric)]
+    has_limits = any(has(sample.table, limit_column(name)) for name in sources)
+    if not (uncertainty.errors or uncertainty.missing == "model" or has_limits):
+        return None
+    variables = choose_variables(sample, numeric, labelled, uncertainty)
+    return Possibilities.of(sample, numeric, labelled, variables, uncertainty)
 
 
 def refuse_unlearnable(variables: Sequence[Variable], observed: Observed) -> None:

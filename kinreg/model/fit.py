@@ -17,7 +17,8 @@ from kinreg.interfaces.design import Design
 from kinreg.interfaces.posterior import Loo
 from kinreg.interfaces.scorer import Score, Scorer
 from kinreg.model.model import Model
-from kinreg.numerics.refitting import held_out, leave_one_out, sample_posterior
+from kinreg.numerics.possible import with_enough_rows
+from kinreg.numerics.refitting import final_posterior, held_out, leave_one_out, run_backend
 from kinreg.prediction.bins import Bins, By
 from kinreg.registry import Choice, create
 from kinreg.regression.card import Card
@@ -36,9 +37,11 @@ class Fit(Model):
     _loo: Deferred[Loo]
 
     def __init__(self, problem: Problem, backend: Backend, seed: int) -> None:
+        problem = with_enough_rows(problem)
         design = problem.design
-        drawn = Deferred(partial(sample_posterior, backend, design, seed))
-        super().__init__(partial(Card.describe, problem, backend, seed), drawn, design.family)
+        drawn = Deferred(partial(run_backend, backend, design, seed))
+        card = partial(Card.describe, problem, backend, seed)
+        super().__init__(card, partial(final_posterior, problem, drawn), design.family)
         vars(self).update(
             problem=problem,
             backend=backend,

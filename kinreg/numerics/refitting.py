@@ -8,14 +8,35 @@ from kinreg.errors import KinregError
 from kinreg.interfaces.backend import Backend
 from kinreg.interfaces.design import Design
 from kinreg.interfaces.posterior import Loo, Posterior
+from kinreg.numerics.calibration import calibrate
+from kinreg.numerics.possible import replicates
 from kinreg.numerics.psis import psis_loo
 from kinreg.regression.deferred import Deferred
+from kinreg.regression.frozen import FrozenDict
+from kinreg.regression.problem import Problem
 
 MAX_REFITS = 100
 _CELLS = 2**21  # galaxies × draws held at once
 
 
 def sample_posterior(backend: Backend, design: Design, seed: int) -> Posterior:
+    """The backend's draws, with intervals that allow for the design's weights."""
+    posterior = run_backend(backend, design, seed)
+    return posterior if design.weights is None else _read_only(calibrate(posterior, design))
+
+
+def final_posterior(problem: Problem, drawn: Deferred[Posterior]) -> Posterior:
+    """The draws of `run_backend`, with intervals that allow for weights and the population too."""
+    posterior, design, imputation = drawn(), problem.design, problem.imputation
+    if imputation is not None:
+        facts = {"possible_rows": imputation.count, "rows_error": imputation.error or 0.0}
+        posterior = replace(posterior, diagnostics={**posterior.diagnostics, **facts})
+    elif design.weights is None:
+        return posterior
+    return _read_only(calibrate(posterior, design, replicates(problem)))
+
+
+def run_backend(backend: Backend, design: Design, seed: int) -> Posterior:
     """The backend's draws, refused unless they keep the interface's promises."""
     posterior = backend.fit(design, seed)
     shape = np.shape(getattr(posterior, "draws", 0))
@@ -31,9 +52,13 @@ def sample_posterior(backend: Backend, design: Design, seed: int) -> Posterior:
                 f"The backend {backend.name!r} must return finite draws of {name!r} among the "
                 f"Posterior's parameters, with shape {(*shape[:2], *one_draw)}."
             )
+    return _read_only(posterior)
+
+
+def _read_only(posterior: Posterior) -> Posterior:
     for values in (posterior.draws, *posterior.parameters.values()):
         values.flags.writeable = False
-    return posterior
+    return replace(posterior, diagnostics=FrozenDict(posterior.diagnostics))
 
 
 def held_out(
@@ -42,7 +67,7 @@ def held_out(
     """Log predictive densities of `rows` under a fit to the rest, and their sum's error."""
     training = np.ones(len(design.y), dtype=bool)
     training[rows] = False
-    posterior = sample_posterior(backend, design.take(training), seed)
+    posterior = run_backend(backend, design.take(training), seed)
     draws, parameters, test = posterior.flat, posterior.flat_parameters, design.take(rows)
     pointwise, influence = np.empty(len(test.y)), np.zeros(len(draws))
     step = max(1, _CELLS * test.galaxies // max(len(test.x) * len(draws), 1))

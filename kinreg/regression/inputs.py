@@ -76,7 +76,7 @@ class Inputs:
         A galaxy's rows do not depend on which others are asked for, or are in the table.
         """
         galaxies = np.arange(len(self.complete))[galaxies] if galaxies.dtype == bool else galaxies
-        terms, groups = self._terms, self._groups
+        terms, groups = self._terms, self._groups.take(galaxies)
         return self._possibilities.rows(terms, groups, galaxies, self._mixture, POSSIBLE_ROWS)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from kinreg.catalogue import STANDARD
+from kinreg.catalogue import is_spin
 from kinreg.errors import KinregError
 from kinreg.interfaces.family import ContinuousFamily, Family
 from kinreg.interfaces.logistic import Logistic
@@ -16,12 +16,6 @@ from kinreg.regression.labels import SLOW_AND_FAST, Labels, labels_in, listed, s
 _KINDS = {"slow": "slow", "sr": "slow", "fast": "fast", "fr": "fast"}
 _NEGATIONS = {"not", "non", "no"}
 _PROBABILITY_WORDS = {"p", "prob", "probability", "vote", "votes"}
-
-
-def is_spin(column: str) -> bool:
-    """Whether this is the standard name of λ, as catalogued or corrected."""
-    name = column.strip().lower()
-    return name in STANDARD and name.startswith("lambda_r") and not name.endswith("_err")
 
 
 def implied_family(outcome: str, family: Family | None) -> Family | None:
@@ -137,7 +131,7 @@ def _words(name: str) -> list[str]:
 
 
 def refuse_circular(outcome: str, inputs: Sequence[str], auxiliary: Sequence[str]) -> None:
-    """Refuse a predictor that is the outcome itself, or the same measurement in another form."""
+    """Refuse a predictor that is the outcome, or an auxiliary column that would give it away."""
     for column in auxiliary:
         if column.lower() == outcome.lower() or is_spin(column):
             raise KinregError(
@@ -146,12 +140,6 @@ def refuse_circular(outcome: str, inputs: Sequence[str], auxiliary: Sequence[str
     for column in inputs:
         if column.lower() == outcome.lower():
             raise KinregError(f"{outcome!r} is the outcome. Remove it from the predictors.")
-        from_spin = is_spin(column) or column.lower() in ("slow", "fast", "kinematic_class")
-        if from_spin and is_spin(outcome):
-            raise KinregError(
-                f"The predictor {column!r} is λ or comes from it, and the outcome {outcome!r} is "
-                "λ too, so the model would explain λ by itself. Remove it from the predictors."
-            )
 
 
 def intercept_mean(family: Family, labels: Labels) -> float:

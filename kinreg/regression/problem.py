@@ -73,8 +73,8 @@ class Problem:
         found = find_possibilities(sample, factors, specification)
         notes, imputation, table = _moved_in(labels, sample.table), None, sample.table
         if found is not None and found.uncertain.any():
-            imputation = Imputation.learn(found, specification, weights)
-            table = imputation.filled(found, table)
+            imputation = Imputation.learn(found, weights)
+            table = imputation.filled(table)
             notes += [*found.reading.notes, *found.describe()]
         terms = learn_terms(requests, table)
         design = _design(table, labels, terms, family, specification, weights)
@@ -132,7 +132,9 @@ class Problem:
     def keep(self, wanted: np.ndarray, reason: str) -> Problem:
         """The same terms and priors on the galaxies where `wanted` is true."""
         sample = self.sample.keep(wanted, reason)
-        return replace(self, sample=sample, design=self.design.take(wanted))
+        if (imputation := self.imputation) is not None:
+            imputation = replace(imputation, galaxies=imputation.galaxies[wanted])
+        return replace(self, sample=sample, design=self.design.take(wanted), imputation=imputation)
 
     def fingerprint(self) -> str:
         """A checksum of which galaxies these are, their order and their labels."""

@@ -8,7 +8,6 @@ from kinreg.regression.population.mixture import Mixture, Observed
 
 MAX_COMPONENTS = 6
 MIN_MEMBERS = 15  # of a component, so that none describes a single galaxy
-_PRICE = 1.5  # log likelihood that each further parameter must gain: between AIC's and BIC's
 _CONVERGED = 0.03  # gain in log likelihood from one step
 _MAX_STEPS = 60
 _TRIES = 2  # splits that may fail before the mixture is taken to be rich enough
@@ -29,11 +28,11 @@ class Deconvolution:
         self.batches = list(observed.alike(traits, MAX_COMPONENTS))
 
     def best(self) -> Mixture:
-        """From one component, split the least normal one for as long as that pays."""
+        """From one component, split the least normal one for as long as BIC improves."""
         start = Mixture(np.ones(1), self.centres[None], np.diag(self.variances)[None])
         mixture, value, shares = self._converge(start)
         size = len(self.centres)
-        price = _PRICE * (size + 1) * (size + 2) / 2
+        price = (size + 1) * (size + 2) / 2 * np.log(self.weights.sum()) / 2
         while len(mixture) < MAX_COMPONENTS:
             for component, variable in self._least_normal(shares):
                 richer, gained, new_shares = self._converge(_split(mixture, component, variable))

@@ -44,10 +44,9 @@ _MOST_FOR_FIT, _MOST_FOR_CARD = 20_000, 4_000
 class Imputation:
     """How a problem's possible rows are made, so that they can be made again."""
 
-    numeric: Sequence[str]
-    labelled: Sequence[str]
-    uncertainty: Uncertainty
-    variables: tuple[Variable, ...]
+    possibilities: Possibilities
+    galaxies: np.ndarray
+    """The positions of the problem's galaxies among those."""
     mixture: Mixture
     replicates: Deferred[list[Mixture]]
     """Mixtures that other galaxies of the same population might have given."""
@@ -60,7 +59,7 @@ class Imputation:
 
     @classmethod
     def learn(
-        cls, possibilities: Possibilities, uncertainty: Uncertainty, weights: np.ndarray | None
+        cls, possibilities: Possibilities, weights: np.ndarray | None
     ) -> Imputation:
         variables, observed = possibilities.variables, possibilities.reading.observed
         refuse_unlearnable(variables, observed)
@@ -68,24 +67,21 @@ class Imputation:
         mixture = fitter.best()
         replicates = Deferred(partial(_bootstrap, fitter, mixture))
         unsure = frozenset(name for name, rows in possibilities.unsure.items() if rows.any())
-        given = possibilities.given
-        labelled = [name for name, values in given.items() if isinstance(values, pd.Categorical)]
-        numeric = [name for name in given if name not in labelled]
-        return cls(numeric, labelled, uncertainty, variables, mixture, replicates, unsure)
+        return cls(possibilities, np.arange(len(observed)), mixture, replicates, unsure)
 
     def concerns(self, terms: Sequence[Term]) -> bool:
         """Whether any of these terms reads an uncertain input."""
         return any(name in self.unsure for term in terms for name in term.inputs)
 
-    def filled(self, possibilities: Possibilities, table: pd.DataFrame) -> pd.DataFrame:
+    def filled(self, table: pd.DataFrame) -> pd.DataFrame:
         """The table with one draw in place of each gap or limit, for terms to be learned on."""
-        drawn, counts = possibilities.frame(np.arange(len(table)), self.mixture, 2)
+        drawn, counts = self.possibilities.frame(self.galaxies, self.mixture, 2)
         table = table.copy(deep=False)
-        for name, given in possibilities.given.items():
+        for name, given in self.possibilities.given.items():
             if (gaps := pd.isna(given)).any():
                 first = drawn[name].array[counts.cumsum() - counts]
                 label = find_column(table, name)
-                table[label] = first if name in self.labelled else np.where(gaps, first, given)
+                table[label] = np.where(gaps, first, given) if given.dtype == float else first
                 if has(table, limit_column(label)):
                     del table[find_column(table, limit_column(label))]
         return table
@@ -98,16 +94,15 @@ class Imputation:
         variation: int = 0,
     ) -> Rows:
         """The possible rows of all the sample's galaxies."""
-        columns = self.numeric, self.labelled, self.variables
-        found = Possibilities.of(sample, *columns, self.uncertainty)
+        found, galaxies = self.possibilities, self.galaxies
         bases = sum(sum(term.blocks.values()) for term in terms if term.kind == "smooth")
         width = 1 + bases + sum(len(term.columns) for term in terms)
-        if (uncertain := int(found.uncertain.sum())) * self.count * width > MAX_CELLS:
+        if (uncertain := int(found.uncertain[galaxies].sum())) * self.count * width > MAX_CELLS:
             raise KinregError(
                 f"{self.count} possible rows for each of {uncertain:,} uncertain galaxies would "
                 f"take over {MAX_CELLS:,} numbers. Fit a random part of the table."
             )
-        groups, galaxies = group_rows(terms, sample.table), np.arange(len(sample))
+        groups = group_rows(terms, sample.table)
         mixture = self.mixture if mixture is None else mixture
         return found.rows(terms, groups, galaxies, mixture, self.count, variation)
 
@@ -154,7 +149,7 @@ def describe_population(
     if not variables:
         return None
     observed = Reading.of(sample.table, variables, uncertainty.errors).observed
-    if imputation is not None and imputation.variables == variables:
+    if imputation is not None and imputation.possibilities.variables == variables:
         mixture = imputation.mixture
     else:
         mixture = _fitter(observed, weights, _MOST_FOR_CARD).best()

@@ -129,12 +129,12 @@ class Possibilities:
         count: int,
         variation: int = 0,
     ) -> Rows:
-        """These galaxies as `terms` see them. `groups` is `group_rows` of the whole table."""
+        """These galaxies as `terms` see them. `groups` has their `group_rows`."""
         frame, counts = self.frame(galaxies, mixture, count, variation)
         rows = model_rows([term for term in terms if term.kind != "groups"], frame)
         if not np.isfinite(rows.x.sum()):
             rows = rows.take(_without_impossible(np.isfinite(rows.x).all(axis=1), counts))
-        repeated = (block.take(np.repeat(galaxies, counts)) for block in groups.blocks)
+        repeated = (block.take(np.arange(len(counts)).repeat(counts)) for block in groups.blocks)
         return replace(
             rows,
             blocks=tuple(sorted([*rows.blocks, *repeated], key=lambda block: block.name)),

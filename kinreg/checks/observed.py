@@ -15,7 +15,7 @@ from kinreg.prediction.bins import BIN_COLUMNS, Bins, By, Grouping
 from kinreg.prediction.estimate import reported
 from kinreg.prediction.sampling import effective_size
 from kinreg.regression.labels import SLOW_AND_FAST, Labels, has_label, labels_in
-from kinreg.regression.outcome import _flag_classes as flag_classes
+from kinreg.regression.outcome import flag_classes
 
 OBSERVED_COLUMNS = ("class", "count", "observed", "observed_q16", "observed_q84")
 

@@ -1,7 +1,6 @@
 """Fitting one model."""
 
 from collections.abc import Iterable
-from numbers import Integral
 from typing import Any, Unpack
 
 from kinreg.errors import KinregError
@@ -10,8 +9,8 @@ from kinreg.model.fit import Fit
 from kinreg.registry import Choice, create
 from kinreg.regression.keywords import ModelKeywords, with_model_keywords
 from kinreg.regression.problem import Problem
-
-MAX_SEED = 2**32 - 1
+from kinreg.seeds import MAX_SEED as MAX_SEED
+from kinreg.seeds import checked_seed as checked_seed
 
 
 @with_model_keywords
@@ -71,9 +70,3 @@ def backend_for(problem: Problem, choice: Choice[Backend]) -> Backend:
             f'The backend {backend.name!r} {refusal}. Use another backend, such as "native".'
         )
     return backend
-
-
-def checked_seed(seed: object) -> int:
-    if not isinstance(seed, Integral) or not 0 <= int(seed) <= MAX_SEED:
-        raise KinregError(f"seed must be a whole number from 0 to {MAX_SEED}, not {seed!r}.")
-    return int(seed)

@@ -50,7 +50,11 @@ class Axes:
             values = part.log_likelihood(draws, parameters)
             forward, backward = np.split(values[:, 1:] - values[:, :1], 2, axis=1)
             weights = np.ones(part.galaxies) if part.weights is None else part.weights
-            yield weights, (forward - backward) / (2 * _STEP), -(forward + backward).sum(1) / _STEP**2
+            yield (
+                weights,
+                (forward - backward) / (2 * _STEP),
+                -(forward + backward).sum(1) / _STEP**2,
+            )
 
     def gradient(self, design: Design) -> np.ndarray:
         return np.sum([weights @ scores for weights, scores, _ in self.derivatives(design)], axis=0)

@@ -40,7 +40,9 @@ def _rows_error(problem: Problem, design: Design, count: int) -> float:
     """One Newton step from the peak, under several times as many rows that are drawn afresh."""
     richer = _RICHER if _RICHER * design.x.size <= _MOST_RICHER_CELLS else 1
     # The slopes tell whether rows are enough, and need no effects with a learned scale to do so.
-    design, other = (replace(d, blocks=()) for d in (design, problem.redrawn(richer * count, None, 1)))
+    design, other = (
+        replace(d, blocks=()) for d in (design, problem.redrawn(richer * count, None, 1))
+    )
     mode = find_mode(design)
     scale = np.sqrt(np.abs(mode.curvature.diagonal()))
     curvatures, vectors = np.linalg.eigh(mode.curvature / scale / scale[:, None])

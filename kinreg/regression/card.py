@@ -13,10 +13,10 @@ from kinreg.interfaces.backend import Backend
 from kinreg.options import Options
 from kinreg.provenance import versions
 from kinreg.regression.deferred import Deferred
-from kinreg.regression.population.learning import describe_population
-from kinreg.regression.population.stored import Population
 from kinreg.regression.frozen import Frozen
 from kinreg.regression.labels import Labels
+from kinreg.regression.population.learning import describe_population
+from kinreg.regression.population.stored import Population
 from kinreg.regression.problem import Problem
 from kinreg.regression.terms import Term
 

@@ -78,7 +78,9 @@ def _keys(table: pd.DataFrame, names: pd.Series, *, is_standard: bool) -> pd.Dat
     """What tells galaxies apart. Each of several surveys numbers its own."""
     keys = pd.DataFrame({0: np.nan}, pd.RangeIndex(len(table)))
     if names.dtype.kind in "iu":
-        keys[0] = np.where(np.isnan(numbers(names.to_frame(), names.name)), np.nan, names.factorize()[0])
+        keys[0] = np.where(
+            np.isnan(numbers(names.to_frame(), names.name)), np.nan, names.factorize()[0]
+        )
     else:
         # Identifiers that have lost digits cannot be compared, which is an error only for `id`.
         with suppress(() if is_standard else KinregError):

@@ -65,8 +65,11 @@ class Inputs:
         if card.population is not None and mixture is not None:
             judged = judged_dimensions(variables, card.terms, card.conventions)
             outside |= surprise(mixture, observed, judged) > card.population.unusual
-        groups = group_rows(card.terms, _with_groups(card, sample).table)
-        notes = (*found.reading.notes, *found.describe(complete))
+        grouped = (name for term in card.terms if term.kind == "groups" for name in term.inputs)
+        absent = {name: np.nan for name in grouped if not has(sample.table, name)}
+        groups = group_rows(card.terms, sample.table.assign(**absent))
+        unknown = (f"Averaged over the groups, as the table has no column {c!r}." for c in absent)
+        notes = (*found.reading.notes, *found.describe(complete), *unknown)
         masks = complete, found.uncertain & complete, outside & complete
         return cls(*masks, notes, card.terms, found, mixture, groups)
 
@@ -80,17 +83,18 @@ class Inputs:
         return self._possibilities.rows(terms, groups, galaxies, self._mixture, POSSIBLE_ROWS)
 
 
-def needed_columns(card: Card, uncertainty: Uncertainty) -> tuple[str, ...]:
-    """The columns that a table must have. It needs no groups, nor what the population can fill."""
-    numeric, labelled = input_columns(card.terms)
-    return () if uncertainty.missing == "model" else (*numeric, *labelled)
+def needed_columns(
+    card: Card, uncertainty: Uncertainty, sample: Sample | None = None
+) -> tuple[str, ...]:
+    """The inputs that a table must give in the model's conventions.
 
-
-def _with_groups(card: Card, sample: Sample) -> Sample:
-    """A table without a column of groups has galaxies whose groups are not known."""
-    columns = (name for term in card.terms if term.kind == "groups" for name in term.inputs)
-    absent = {name: np.nan for name in columns if not has(sample.table, name)}
-    return Sample(sample.table.assign(**absent)) if absent else sample
+    It needs no groups. Nor does it need what the population can fill, if `sample` lacks that.
+    """
+    inputs = [name for names in input_columns(card.terms) for name in names]
+    if uncertainty.missing == "drop" or sample is None:
+        return tuple(inputs)
+    table, conventions = sample.table, card.conventions
+    return tuple(name for name in inputs if has(table, *source_columns(conventions, [name], table)))
 
 
 def _population(

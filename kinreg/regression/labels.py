@@ -10,7 +10,7 @@ import pandas as pd
 from kinreg.catalogue.values import numbers
 from kinreg.errors import KinregError, suggest
 from kinreg.options import Options
-from kinreg.regression.factors import categories
+from kinreg.regression.levels import categories
 from kinreg.tables import find_column
 
 MAX_CLASSES = 12

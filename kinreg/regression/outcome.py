@@ -85,7 +85,7 @@ def _two_classes(found: list[str], outcome: str, positive: object) -> Labels:
     if set(found) == {"0", "1"} and (
         positive is None or (spelling(positive) == "1" and _kind_named(outcome) == "fast")
     ):
-        return Labels(outcome=outcome, classes=_flag_classes(outcome), values=("0", "1"))
+        return Labels(outcome=outcome, classes=flag_classes(outcome), values=("0", "1"))
     if positive is None and set(found) != set(SLOW_AND_FAST):
         raise KinregError(
             f"The outcome {outcome!r} holds {listed(found)}. Say which marks a slow rotator with "
@@ -107,7 +107,7 @@ def _probabilistic(outcome: str, family: Family | None, positive: object) -> tup
     return family or Logistic(), _two_classes(["0", "1"], outcome, positive)
 
 
-def _flag_classes(outcome: str) -> tuple[str, str]:
+def flag_classes(outcome: str) -> tuple[str, str]:
     """What 0 and 1 are called. They are rotators only if the column's name says so."""
     if kind := _kind_named(outcome):
         return SLOW_AND_FAST if kind == "slow" else ("slow", "fast")

@@ -58,9 +58,7 @@ class Imputation:
     """How far more rows move any coefficient, in its sds. None until that is checked."""
 
     @classmethod
-    def learn(
-        cls, possibilities: Possibilities, weights: np.ndarray | None
-    ) -> Imputation:
+    def learn(cls, possibilities: Possibilities, weights: np.ndarray | None) -> Imputation:
         variables, observed = possibilities.variables, possibilities.reading.observed
         refuse_unlearnable(variables, observed)
         fitter = _fitter(observed, weights, _MOST_FOR_FIT)

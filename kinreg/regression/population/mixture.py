@@ -144,7 +144,7 @@ class Mixture:
         return Mixture(self.weights, self.means[:, kept], self.covariances[:, kept[:, None], kept])
 
     def given(self, observed: Observed) -> Conditional:
-        """The belief after all measurements, but before limits. The galaxies lack the same flags."""
+        """The belief after measurements, but before limits. The galaxies lack the same flags."""
         is_exact = observed.exact.all(axis=1)
         exact, free = np.flatnonzero(is_exact), np.flatnonzero(~is_exact)
         order, count = np.concatenate([exact, free]), len(exact)

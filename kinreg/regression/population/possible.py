@@ -55,11 +55,13 @@ class Possibilities:
         table, fills = sample.table, uncertainty.missing == "model"
         reading, places = Reading.of(table, variables, uncertainty.errors), slices(variables)
         exact, limited = reading.observed.exact, reading.observed.limited
-        absent = pd.DataFrame({name: np.nan for name in (*numeric, *labelled)}, table.index[:1])
+        absent = pd.DataFrame(dict.fromkeys((*numeric, *labelled), np.nan), table.index[:1])
         given, unsure = {}, {}
         for name in (*numeric, *labelled):
             read = categories if name in labelled else measurements
-            values = read(table, name) if has(table, name) else read(absent, name).repeat(len(table))
+            values = (
+                read(table, name) if has(table, name) else read(absent, name).repeat(len(table))
+            )
             given[name], unsure[name] = values, np.zeros(len(table), dtype=bool)
             if not (sources := _behind(name, variables, sample.conventions)):
                 continue
@@ -70,7 +72,9 @@ class Possibilities:
                 unsure[name] = gap & fills
             else:
                 # A flag that is given while its source is not must be taken as it stands.
-                unsure[name] = inexact & np.where(pd.isna(values), np.where(gap, fills, limit), ~gap)
+                unsure[name] = inexact & np.where(
+                    pd.isna(values), np.where(gap, fills, limit), ~gap
+                )
         uncertain = np.any([np.zeros(len(table), dtype=bool), *unsure.values()], axis=0)
         return cls(variables, reading, sample.conventions, given, unsure, uncertain)
 
@@ -103,7 +107,7 @@ class Possibilities:
     def frame(
         self, galaxies: np.ndarray, mixture: Mixture | None, count: int, variation: int = 0
     ) -> tuple[pd.DataFrame, np.ndarray]:
-        """The inputs of these galaxies, with `count` rows for an uncertain one; and each's count."""
+        """These galaxies' inputs, with `count` rows if uncertain; and how many rows each has."""
         uncertain = self.uncertain[galaxies]
         counts = np.where(uncertain, count, 1)
         columns = {name: values[galaxies].repeat(counts) for name, values in self.given.items()}
@@ -176,7 +180,7 @@ def _kind(name: str, variables: Sequence[Variable]) -> str | None:
 
 
 def _behind(name: str, variables: Sequence[Variable], conventions: Conventions) -> list[str]:
-    """The variables that settle an input: itself or its sources. None if the population lacks any."""
+    """The variables that settle an input: itself or its sources, if the population has them."""
     for sources in ([name], source_columns(conventions, [name])):
         found = [v.column for v in variables if any(same(v.column, source) for source in sources)]
         if len(found) == len(sources):

@@ -151,7 +151,7 @@ def _errors(
     if (negative := errors[present & (errors < 0)]).size:
         raise KinregError(
             f"{negative.size:,} of the errors of {column!r} in {given!r} are negative, such as "
-            f"{negative[0]:g}. An error is one standard deviation: correct them or leave them blank."
+            f"{negative[0]:g}. An error is one standard deviation. Correct or blank them."
         )
     if not (lacking := present & np.isnan(errors)).any():
         return np.where(present, errors, 0.0), []

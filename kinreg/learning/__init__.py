@@ -1,0 +1,5 @@
+"""kinreg among scikit-learn's classifiers: as one of them, and measured against them."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

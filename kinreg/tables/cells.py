@@ -18,8 +18,14 @@ FORMULA = r"'*[=+\-@\t\r]"
 # A file's decimal mark, if its numbers show it.
 Point = Literal[".", ","] | None
 Kind = Literal["blank", "integer", "float", "typeset", "errors", "limits", "both", "truth", "text"]
-MARKED: tuple[Kind, ...] = ("errors", "limits", "both")
-_NUMERIC: tuple[Kind, ...] = ("integer", "float", "typeset", *MARKED)
+ERROR, LIMIT = "{}_err", "l_{}"
+BESIDE: dict[Kind, tuple[str, ...]] = {
+    "errors": (ERROR,),
+    "limits": (LIMIT,),
+    "both": (ERROR, LIMIT),
+}
+"""The columns that cells such as "1.2 +/- 0.1" and "<-1.5" give beside their values."""
+_NUMERIC: tuple[Kind, ...] = ("integer", "float", "typeset", *BESIDE)
 _WIDER: dict[Kind, tuple[Kind, ...]] = {
     **{kind: _NUMERIC[i:] for i, kind in enumerate(_NUMERIC)},
     "blank": (*_NUMERIC, "truth"),
@@ -43,8 +49,12 @@ def widen(kind: Kind, cells: pa.ChunkedArray, point: Point) -> Kind:
 def typed(kind: Kind, cells: pa.ChunkedArray, point: Point) -> dict[str, pa.ChunkedArray]:
     """`cells` as values of `kind`, and any errors and limits, by the patterns of their names."""
     if kind == "text":  # Among words, None is a word: "None", "weak", "strong".
-        return {"{}": undefused(pc.if_else(pc.equal(cells, "None"), cells, blanked(cells)))}
+        return {"{}": _undefused(pc.if_else(pc.equal(cells, "None"), cells, blanked(cells)))}
     return _typed(kind, blanked(cells), point)
+
+
+def untouched(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    return _undefused(pc.if_else(pc.equal(cells, ""), None, cells))
 
 
 def blanked(cells: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -52,7 +62,7 @@ def blanked(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.if_else(missing, None, cells) if pc.any(missing).as_py() else cells
 
 
-def undefused(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+def _undefused(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """Text without the apostrophe that kept a spreadsheet from running it."""
     if not pc.any(pc.starts_with(cells, "'")).as_py():
         return cells
@@ -83,13 +93,13 @@ def _typed(kind: Kind, cells: pa.ChunkedArray, point: Point) -> dict[str, pa.Chu
     beside = {}
     if kind in ("errors", "both"):
         errors = pc.replace_substring_regex(cells, rf"^.*{PLUS_MINUS}\s*|^.*$", "")
-        beside["{}_err"] = plain_numerals(blanked(errors), point).cast(pa.float64())
+        beside[ERROR] = plain_numerals(blanked(errors), point).cast(pa.float64())
         cells = blanked(pc.replace_substring_regex(cells, rf"\s*{PLUS_MINUS}.*", ""))
     if kind in ("limits", "both"):
         upper, lower = (pc.match_substring_regex(cells, sign) for sign in ("^[<≤≲]", "^[>≥≳]"))
-        beside["l_{}"] = pc.if_else(upper, "<", pc.if_else(lower, ">", None))
+        beside[LIMIT] = pc.if_else(upper, "<", pc.if_else(lower, ">", None))
         cells = pc.replace_substring_regex(cells, r"^[<≤≲>≥≳]=?\s*", "")
-    if kind == "typeset" or kind in MARKED:
+    if kind == "typeset" or kind in BESIDE:
         cells = plain_numerals(cells, point)
     return {"{}": cells.cast(pa.int64() if kind == "integer" else pa.float64()), **beside}
 
@@ -103,7 +113,7 @@ def _holds(kind: Kind, cells: pa.ChunkedArray, point: Point) -> bool:
         parts = _typed(kind, cells, point)
     except pa.ArrowInvalid:
         return False
-    values, signs = parts["{}"], parts.get("l_{}")
+    values, signs = parts["{}"], parts.get(LIMIT)
     if kind == "integer":
         short = pc.less(pc.binary_length(cells), 16)
         return _all(pc.and_(short, pc.equal(values.cast(cells.type), cells)))

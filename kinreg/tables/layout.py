@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median_low
 
@@ -28,62 +27,42 @@ class Layout:
     point: Point
 
 
-def find_layout(
-    lines: list[str], source: object, separator: str | None, names: Sequence[str] | None
-) -> Layout:
-    """The layout of the table that starts with `lines`. `names` stands in for its header."""
+def find_layout(lines: list[str], source: str, separator: str | None, named: bool) -> Layout:
+    """The layout of the table that starts with `lines`. If `named`, it needs no header."""
     separator = separator or _separator(lines)
     if not (rows := _rows(lines, separator)):
         raise KinregError(f"{source} is empty: it has no header and no rows.")
     width = _usual_width(rows, separator)[0]
-    usual = [row for row in rows if len(row.cells) == width]
-    numeric = _numeric_columns(usual)
+    numeric = _numeric_columns([row for row in rows if len(row.cells) == width])
     header = _header(rows, width, numeric)
-    start = header.line if header else 0
-    body = [row for row in rows if row.line > start]
-    first = next((row for row in body if len(row.cells) == width), rows[-1])
-    headings, units, repeated = _names(header, separator) if header else [], [], set()
-
-    # Past the header's last name, only empty cells may follow.
-    if header and (len(headings) >= width or not any(first.cells[len(headings) :])):
-        repeated = {header.text} if numeric else set()
-        # VizieR rules off its unit row, in which brackets mean a logarithm.
-        ruled = bool(body and RULE.match("".join(lines[body[0].line :][:1])))
-        if body and (holds_units(body[0]) or (ruled and not count_numbers(body[0].cells))):
-            start, units = body[0].line, body[0].cells if ruled else _unbracketed(body[0].cells)
-            repeated.add(body[0].text)
-    elif names is None:
-        fault = f"its header has {len(headings)} names" if header else "it has no header"
-        headings, units = _commented_header(lines[start : first.line], separator, width)
-        if not headings:
+    above, names, units = ([header], _names(header, separator), []) if header else ([], [], [])
+    body = [row for row in rows if not header or row.line > header.line]
+    first = next((row for row in body if len(row.cells) == width), header or rows[0])
+    if not header or (body and any([*names[width:], *first.cells[len(names) :]])):
+        fault = f"its header has {len(names)} names" if header else "it has no header"
+        comments = [] if named else lines[header.line if header else 0 : first.line]
+        names, units = _commented_header(comments, separator, width)
+        if not (names or named):
             raise KinregError(
                 f"cannot tell the names of the {width} columns of {source}: {fault}, and its first "
                 f"row is {first.text!r:.200}. Give names=[...] with one for each cell, or readme= "
                 "for a VizieR file. Text that holds the separator needs quotes."
             )
-    else:
-        headings = ["?"] * width
+    elif body:
+        # VizieR rules off its unit row, in which brackets mean a logarithm.
+        ruled = RULE.match("".join(lines[body[0].line :][:1])) and not count_numbers(body[0].cells)
+        if ruled or holds_units(body[0]):
+            above, units = [header, body[0]], body[0].cells if ruled else _unbracketed(body[0])
 
-    headings += [""] * (width - len(headings))
-    units += [""] * (len(headings) - len(units))
-    units = [split_unit(n)[1] if u in MISSING else u for n, u in zip(headings, units, strict=False)]
-    headings = [re.sub(f"^'(?={FORMULA})", "", name).replace("\n", " ") for name in headings]
-    if names is not None:
-        # The empty edges of a table need no names.
-        used = [any(row.cells[i : i + 1] > [""] for row in body) for i in range(len(headings))]
-        used = [
-            bool(name.strip("?")) or filled for name, filled in zip(headings, used, strict=True)
-        ]
-        if len(names) not in (len(used), sum(used)):
-            raise KinregError(
-                f"{source} has {sum(used)} columns, but {len(names)} names were given. Its first "
-                f"row is {first.text!r:.200}."
-            )
-        given = iter(names)
-        headings = [next(given) if use or len(names) == len(used) else "" for use in used]
-    # A heading may have run over several lines.
-    start = next((row.line - 1 for row in split(lines, separator) if row.line > start), len(lines))
-    return Layout(separator, headings, units, start, repeated, numeric, _point(rows, separator))
+    names += [""] * (width - len(names))
+    units = [*units, *[""] * len(names)]
+    units = [split_unit(n)[1] if u in MISSING else u for n, u in zip(names, units, strict=False)]
+    later = (row.line - 1 for row in split(lines, separator) if row.line > above[-1].line)
+    start, headings = (
+        next(later, len(lines)) if above else 0,
+        {row.text for row in above if numeric},
+    )
+    return Layout(separator, names, units, start, headings, numeric, _point(rows, separator))
 
 
 def _rows(lines: list[str], separator: str) -> list[Row]:
@@ -140,9 +119,14 @@ def _header(rows: list[Row], width: int, numeric: list[int]) -> Row | None:
     candidates = [row for row in candidates if not count_numbers(row.cells)] or candidates[:1]
     candidates.sort(key=lambda row: name_likeness(row.text) < 0)  # Titles lose ties.
     header = max(candidates, key=lambda r: (len(r.cells) == width, len(r.filled)), default=None)
-    if header is None or 2 * len(header.filled) < len(numeric) * (len(header.cells) >= width):
-        return None
-    return None if numeric and 2 * count_numbers(header.cells) >= len(header.filled) else header
+    if header is None or len(header.cells) != width:
+        return None if header is None or count_numbers(header.cells) else header
+    sparse = 2 * len(header.filled) < len(numeric)
+    return (
+        None
+        if sparse or (numeric and 2 * count_numbers(header.cells) >= len(header.filled))
+        else header
+    )
 
 
 def _commented_header(lines: list[str], separator: str, width: int) -> tuple[list[str], list[str]]:
@@ -150,7 +134,7 @@ def _commented_header(lines: list[str], separator: str, width: int) -> tuple[lis
     for mark in ("|", separator):
         texts = [line.rstrip("| \n") if mark == "|" else line for line in lines]
         comments = [row for row in split(texts, mark) if row.is_comment]
-        units = [row.cells for row in comments if len(row.cells) == width and holds_units(row)]
+        units = [row for row in comments if len(row.cells) == width and holds_units(row)]
         named = [row for row in comments if holds_names(row) and (row.cells[0] or mark != "|")]
         if not (found := [row for row in named if len(_names(row, mark)) == width]):
             continue
@@ -165,13 +149,12 @@ def _commented_header(lines: list[str], separator: str, width: int) -> tuple[lis
 
 def _names(row: Row, separator: str) -> list[str]:
     """A header's cells. Between spaces, "Re" and "[kpc]" are one."""
-    if separator != WHITESPACE:
-        return list(row.cells)
-    names = row.cells[:1]
-    for word in row.cells[1:]:
-        joined = f"{names[-1]} {word}"
-        names[-1:] = [joined] if word[:1] in "([" and split_unit(joined)[1] else [names[-1], word]
-    return names
+    if separator == WHITESPACE and not re.search("[\"']", row.text):
+        pairs = re.findall(r"\S+(?: [(\[]\S+[)\]](?!\S))?", " ".join(row.cells))
+        return [
+            name for pair in pairs for name in ([pair] if split_unit(pair)[1] else pair.split())
+        ]
+    return [re.sub(f"^'(?={FORMULA})", "", name).replace("\n", " ") for name in row.cells]
 
 
 def _point(rows: list[Row], separator: str) -> Point:
@@ -185,5 +168,5 @@ def _point(rows: list[Row], separator: str) -> Point:
     return "." if sure["."] else None
 
 
-def _unbracketed(units: list[str]) -> list[str]:
-    return [re.sub(r"^[(\[](.*)[)\]]$", r"\1", unit) for unit in units]
+def _unbracketed(units: Row) -> list[str]:
+    return [re.sub(r"^[(\[](.*)[)\]]$", r"\1", unit) for unit in units.cells]

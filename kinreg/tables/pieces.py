@@ -1,6 +1,6 @@
 """A table in pieces, each as kinreg reads it and as its file has it."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -42,64 +42,69 @@ def from_cells(
     """Blocks of text as values. A type depends on all a column's cells, so they are read twice."""
     if request.rows is None:
         blocks = list(blocks()).copy
-    kinds: list[cells.Kind] = ["blank"] * len(names)
-    gaps, used = [False] * len(names), [bool(name) for name in names]
-    for block in blocks():
-        for i, column in enumerate(block.columns):
-            kinds[i] = cells.widen(kinds[i], column, point)
-            gaps[i] |= kinds[i] in ("blank", "integer", "truth") and bool(
-                cells.blanked(column).null_count
-            )
+    kinds, gaps = _survey(blocks(), len(names), point)
     # Spreadsheets leave empty columns at the edges.
-    kept = {
-        i: name or f"col{i + 1}" for i, name in enumerate(names) if used[i] or kinds[i] != "blank"
-    }
+    kept = {i: n or f"col{i + 1}" for i, n in enumerate(names) if n or kinds[i] != "blank"}
+    if request.names is not None:
+        places = range(len(names)) if len(request.names) == len(names) else list(kept)
+        kept = dict(zip(places, _checked_names(len(places), request), strict=True))
+    declared = {name: units[i] for i, name in kept.items() if units[i]}
     for i, name in kept.items():
         # As numbers, 1.10 and 1.1 would be one galaxy.
-        if (name.lower() == "id" and kinds[i] in ("float", "typeset")) or _clashes(
-            name, kinds[i], names
-        ):
+        is_identifier = name.lower() == "id" and kinds[i] in ("float", "typeset")
+        if is_identifier or _clashes(name, kinds[i], kept.values()):
             kinds[i] = "text"
+        if units[i] and cells.ERROR in cells.BESIDE.get(kinds[i], ()):
+            declared[cells.ERROR.format(name)] = units[i]
+    # Decimal commas would not stand beside the decimal points of new columns.
+    as_written = request.carry == "text" and point != ","
 
-    declared = {name: units[i] for i, name in kept.items() if units[i]}
-    declared |= {
-        f"{names[i]}_err": units[i] for i in kept if units[i] and kinds[i] in ("errors", "both")
-    }
-
-    def both(block: pa.Table) -> pa.Table:
-        """The values, and then the columns to carry."""
+    def values_and_carried(block: pa.Table) -> pa.Table:
         values, carried = [], []
         for i, name in kept.items():
             parts = cells.typed(kinds[i], column := block.column(i), point)
             values += [(pattern.format(name), part) for pattern, part in parts.items()]
-            # Decimal commas would not stand beside the decimal points of new columns.
-            as_written = request.carry == "text" and point != ","
-            if request.carry and (as_written or kinds[i] in ("text", *cells.MARKED)):
-                carried += [(name, cells.undefused(pc.if_else(pc.equal(column, ""), None, column)))]
-            elif request.carry:
-                carried += [(name, parts["{}"])]
+            if request.carry:
+                stays = as_written or kinds[i] in ("text", *cells.BESIDE)
+                carried.append((name, cells.untouched(column) if stays else parts["{}"]))
         labels, columns = zip(*values, *carried, strict=True)
         return pa.table(list(columns), names=list(labels))
 
-    nullable = {name for i, name in kept.items() if gaps[i]}
-    for frame in to_frames(map(both, blocks()), request.rows, nullable, declared):
-        if request.carry:
-            yield Piece(frame.iloc[:, : -len(kept)], frame.iloc[:, -len(kept) :])
-        else:
-            yield Piece(frame, frame)
+    nullable, count = {name for i, name in kept.items() if gaps[i]}, len(kept)
+    for frame in to_frames(map(values_and_carried, blocks()), request.rows, nullable, declared):
+        halves = (frame.iloc[:, :-count], frame.iloc[:, -count:]) if request.carry else [frame] * 2
+        yield Piece(*halves)
+
+
+def _survey(
+    blocks: Iterable[pa.Table], width: int, point: cells.Point
+) -> tuple[list[cells.Kind], list[bool]]:
+    """Each column's kind, and whether it is one of integers or truth values with a gap."""
+    kinds: list[cells.Kind] = ["blank"] * width
+    gaps = [False] * width
+    for block in blocks:
+        for i, column in enumerate(block.columns):
+            kinds[i] = cells.widen(kinds[i], column, point)
+            if kinds[i] in ("blank", "integer", "truth"):
+                gaps[i] |= cells.blanked(column).null_count > 0
+    return kinds, gaps
+
+
+def _checked_names(columns: int, request: Request) -> list[str]:
+    if len(names := list(request.names or ())) != columns:
+        raise KinregError(
+            f"{request.source} has {columns} columns, but {len(names)} names were given."
+        )
+    return names
 
 
 def from_frame(frame: pd.DataFrame, request: Request) -> Piece:
     """A table whose columns have types, under the names that were asked for."""
     if request.names is not None:
-        if len(request.names) != frame.shape[1]:
-            raise KinregError(
-                f"{request.source} has {frame.shape[1]} columns, but {len(request.names)} names "
-                f"were given. Its own are {', '.join(map(str, frame.columns)):.200}."
-            )
-        new, units = dict(zip(frame, request.names, strict=True)), frame.attrs.get("units", {})
-        frame = frame.set_axis(list(request.names), axis=1)
-        frame.attrs["units"] = {new[name]: unit for name, unit in units.items() if name in new}
+        names, units = _checked_names(frame.shape[1], request), frame.attrs.get("units", {})
+        renamed = {new: units[old] for old, new in zip(frame, names, strict=True) if old in units}
+        frame = frame.set_axis(names, axis=1)
+        frame.attrs["units"] = renamed
     return Piece(_with_marks_split(frame), frame)
 
 
@@ -124,14 +129,14 @@ def _with_marks_split(frame: pd.DataFrame) -> pd.DataFrame:
         if not pc.any(pc.match_substring_regex(text, f"^[<>≤≥≲≳]|{cells.PLUS_MINUS}")).as_py():
             continue
         kind = cells.widen("typeset", text, None)
-        if kind not in cells.MARKED or _clashes(str(name), kind, frame.columns):
+        if kind not in cells.BESIDE or _clashes(str(name), kind, frame.columns):
             continue
         value, *beside = cells.typed(kind, text, None).items()
         result.isetitem(i, to_series(value[1], False).to_numpy(copy=True))
         for place, (pattern, part) in enumerate(beside, i + 1):
             result.insert(place, pattern.format(name), to_series(part, False).array)
         if kind != "limits" and (unit := frame.attrs.get("units", {}).get(name)):
-            units[f"{name}_err"] = unit
+            units[cells.ERROR.format(name)] = unit
     result.attrs = frame.attrs | ({"units": frame.attrs["units"] | units} if units else {})
     return result
 
@@ -141,7 +146,6 @@ def _as_text(column: pd.Series) -> pa.ChunkedArray:
     return pc.utf8_trim_whitespace(pa.chunked_array([text]) if isinstance(text, pa.Array) else text)
 
 
-def _clashes(name: str, kind: cells.Kind, names: Iterable[object]) -> bool:
+def _clashes(name: str, kind: cells.Kind, names: Collection[object]) -> bool:
     """Whether the table already has the column that would hold these errors or limits."""
-    new = {"errors": [f"{name}_err"], "limits": [f"l_{name}"], "both": [f"{name}_err", f"l_{name}"]}
-    return any(label in names for label in new.get(kind, ()))
+    return any(pattern.format(name) in names for pattern in cells.BESIDE.get(kind, ()))

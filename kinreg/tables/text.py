@@ -38,7 +38,7 @@ def read_text(opener: Opener, separator: str | None, request: Request) -> Iterat
             chosen = "\n" * list(tables)[i] + "".join(islice(stream, starts[i], starts[i + 1]))
         opener = partial(io.StringIO, chosen)
     with opener() as stream:
-        layout = find_layout(_head(stream), request.source, separator, request.names)
+        layout = find_layout(_head(stream), request.source, separator, request.names is not None)
     text = _Text(opener, layout, request.source, stated=separator is not None)
     for piece in from_cells(text.blocks, layout.names, layout.units, layout.point, request):
         if skipped := len(text.commented_out):

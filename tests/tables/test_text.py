@@ -160,6 +160,7 @@ def test_quoted_text_may_hold_anything(saved):
         (",type\n0,S0\n1,E\n", {"col1": [0, 1], "type": ["S0", "E"]}),
         ("Re (kpc)\n1\n2\n", {"Re (kpc)": [1, 2]}),
         ('n type\n1 "Sa, pec"\n2 "E, cD"\n', {"n": [1, 2], "type": ["Sa, pec", "E, cD"]}),
+        ("re (kpc) age [Z/H]\n1 2 3\n", {"re (kpc)": [1], "age": [2], "[Z/H]": [3]}),
         ("h,m\n1,2\n", {"h": [1], "m": [2]}),
         ("id,mass\nNGC 1 a,10\nNGC 2 b,11\n", {"id": ["NGC 1 a", "NGC 2 b"], "mass": [10, 11]}),
     ],
@@ -169,7 +170,8 @@ def test_small_and_odd_tables(saved, content, columns):
 
 
 @pytest.mark.parametrize(
-    "content", [SPACED, "# any remark\n" + SPACED, "a b c\n" + SPACED, "b c\n" + SPACED]
+    "content",
+    [SPACED, "# any remark\n" + SPACED, "a b c\n" + SPACED, "b c\n" + SPACED, "a b c d\n" + SPACED],
 )
 def test_names_stand_in_for_the_header(saved, content):
     table = read_table(saved(content), names=list(EXPECTED))
@@ -183,6 +185,7 @@ def test_names_stand_in_for_the_header(saved, content):
         (ROWS, "names of the 3 columns"),
         ("# id mass eps\n# name m e\n" + SPACED, "names of the 3 columns"),
         ('"mass" "eps"\n"1" 10.5 0.25\n"2" 11 0.5\n', "header has 2 names.*10.5 0.25.*names="),
+        ("id log mass eps\n" + SPACED, "header has 4 names"),
         ("mass,eps\n" + ROWS, "header has 2 names"),
         ("id re [kpc]\nNGC 1 3.5\nNGC 2 4.5\n", "header has 2 names"),
         (CLEAN.replace("B2", "#B2"), 'line 3.*a row or a comment.*format="csv"'),
@@ -199,6 +202,11 @@ def test_what_cannot_be_read_rightly_is_refused_with_its_cause(saved, content, c
     with pytest.raises(KinregError, match=cause) as refusal:
         read_table(saved(content))
     assert "galaxies.csv" in str(refusal.value)
+
+
+def test_names_never_cost_a_first_row_of_another_width(saved):
+    with pytest.raises(KinregError, match="line 1: 4 cells"):
+        read_table(saved("NGC A 10.5 0.1\n" + SPACED), names=list(EXPECTED))
 
 
 def test_rows_that_start_with_a_hash_are_read_or_counted(saved):

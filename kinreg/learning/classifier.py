@@ -19,8 +19,9 @@ from sklearn.utils.validation import (
 )
 
 from kinreg.errors import KinregError, suggest
-from kinreg.model.fitting import MAX_SEED, fit
+from kinreg.model.fitting import fit
 from kinreg.regression.problem import as_names
+from kinreg.seeds import MAX_SEED
 
 # A column's name in a term, in backticks or bare. Functions, keywords and quoted levels are none.
 _NAME = re.compile(

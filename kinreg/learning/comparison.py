@@ -15,7 +15,7 @@ from kinreg.interfaces.backend import Backend
 from kinreg.interfaces.design import Design
 from kinreg.learning import contenders, scores
 from kinreg.learning.result import ClassifierComparison
-from kinreg.model.fitting import backend_for, checked_seed
+from kinreg.model.fitting import backend_for
 from kinreg.numerics.refitting import sample_posterior
 from kinreg.parallel import map_in_order
 from kinreg.registry import Choice
@@ -24,6 +24,7 @@ from kinreg.regression.keywords import ModelKeywords, with_model_keywords
 from kinreg.regression.levels import categories, holds_labels
 from kinreg.regression.outcome import refuse_circular
 from kinreg.regression.problem import Problem, as_names
+from kinreg.seeds import checked_seed
 from kinreg.tables import aligned
 
 _CELLS = 2**21  # rows × draws held at once

@@ -26,6 +26,7 @@ from kinreg.prediction.target import Target, Transfer
 from kinreg.regression.trained import Trained
 from kinreg.regression.uncertainty import Uncertainty
 from kinreg.tables import (
+    MARK,
     Piece,
     Reading,
     TableOptions,
@@ -91,7 +92,7 @@ def predict_file(
     accept : collection of str
         Mismatches that cannot be converted and are accepted, such as "sfr_kind".
     keep : sequence of str, optional
-        The columns to carry along beside `id`. By default all.
+        The columns to carry along beside `id` and the conventions. By default all.
     protect : iterable of paths
         Other inputs that `out` may not be, such as the model's file.
     **keywords
@@ -123,7 +124,9 @@ def predict_file(
         if target.identifier is not None:
             predictions["id"] = given[target.identifier].array
         if keep is not None:
-            given = given[list(dict.fromkeys(find_column(given, name) for name in keep))]
+            kept = [find_column(given, name) for name in keep]
+            marks = [label for label in given if str(label).startswith(MARK)]
+            given = given[list(dict.fromkeys([*kept, *marks]))]
         return beside_input(given, predictions)
 
     pieces = read_pieces(source, carry="text" if writes_text(out) else "typed", **reading)

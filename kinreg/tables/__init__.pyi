@@ -1,3 +1,4 @@
+from .columns import MARK as MARK
 from .columns import find_column as find_column
 from .columns import origin as origin
 from .formats import unpacked_name as unpacked_name

@@ -7,6 +7,8 @@ from itertools import count
 import pandas as pd
 import pyarrow as pa
 
+from kinreg.tables.columns import MARK
+
 _FEW_COLUMNS = 64  # Pandas is slow with many more, unless they are copied into one block.
 _LARGEST_PIECE = 1 << 26  # bytes, which a table of hundreds of columns reaches in few rows
 
@@ -23,7 +25,7 @@ def to_frames(
     for table in _resized(tables, rows):
         index = pd.RangeIndex(start, start := start + len(table))
         columns = [
-            to_series(column, name in nullable).array
+            to_series(column, name in nullable, coded=name == MARK).array
             for name, column in zip(table.column_names, table.columns, strict=True)
         ]
         frame = pd.DataFrame(dict(enumerate(columns)), index, copy=len(columns) > _FEW_COLUMNS)
@@ -80,16 +82,13 @@ def _resized(tables: Iterable[pa.Table], rows: int | None) -> Iterator[pa.Table]
         yield pa.concat_tables(waiting)
 
 
-def to_series(column: pa.ChunkedArray, nullable: bool) -> pd.Series:
+def to_series(column: pa.ChunkedArray, nullable: bool, *, coded: bool = False) -> pd.Series:
+    """Categories stay categories if they have an order, or are to stay `coded`."""
     if pa.types.is_dictionary(kind := column.type):
-        text = pa.types.is_string_view(kind.value_type)  # as Polars has it
-        column = pa.chunked_array(
-            [
-                (c.dictionary.cast(pa.large_string()) if text else c.dictionary).take(c.indices)
-                for c in column.chunks
-            ],
-            pa.large_string() if text else kind.value_type,
-        )
+        is_view = pa.types.is_string_view(kind.value_type)  # as Polars has it
+        values = pa.large_string() if is_view else kind.value_type
+        column = column.cast(pa.dictionary(pa.int32(), values, kind.ordered))
+        column = column if coded or kind.ordered else column.cast(values)
     kind = column.type
     if pa.types.is_decimal(kind):
         column = column.cast(pa.float64() if kind.scale else pa.string())
@@ -108,7 +107,7 @@ def _array(column: pd.Series, plain: bool) -> pa.Array:
     """Numbers, truth values and text as they are, and the rest, such as tuples, as text."""
     try:
         array = pa.array(column, from_pandas=True)
-        if pa.types.is_dictionary(array.type):
+        if plain and pa.types.is_dictionary(array.type):
             array = array.cast(array.type.value_type)
         if plain and pa.types.is_binary(array.type):
             array = array.cast(pa.string())

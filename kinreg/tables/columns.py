@@ -8,6 +8,8 @@ import pandas as pd
 from kinreg.errors import KinregError, suggest
 from kinreg.tables.headings import split_unit
 
+MARK = "kinreg_conventions"
+"""The column in which a table's rows carry their conventions."""
 _LABELS = 1 << 15  # remembered, since a wide table is asked for many columns
 
 

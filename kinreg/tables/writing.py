@@ -16,6 +16,7 @@ from xopen import xopen
 from kinreg.errors import KinregError
 from kinreg.tables.arrow import is_text, to_arrow
 from kinreg.tables.cells import FORMULA
+from kinreg.tables.columns import MARK
 from kinreg.tables.containers import as_frame
 from kinreg.tables.formats import unpacked_name
 from kinreg.tables.safety import atomic_path
@@ -40,7 +41,7 @@ def write_table(frame: Any, path: str | os.PathLike[str]) -> None:
     """Write a table all at once or not at all, without its index.
 
     In CSV and TSV, text that a spreadsheet would run as a formula gets a leading apostrophe, which
-    `read_table` takes off again.
+    `read_table` takes off again. A Sample's conventions are written in a column of their own.
 
     Parameters
     ----------
@@ -58,7 +59,12 @@ def write_table(frame: Any, path: str | os.PathLike[str]) -> None:
     ...     kinreg.read_table(f"{folder}/one.fits")["id"].tolist()
     ['007']
     """
-    write_chunks([frame if isinstance(frame, pd.DataFrame) else as_frame(frame)], path)
+    frame = frame if isinstance(frame, pd.DataFrame) else as_frame(frame)
+    # A selection of columns has its conventions only in `attrs`, which no format keeps.
+    mark = frame.attrs.get("kinreg", {}).get("mark")
+    if mark and not any(str(label).startswith(MARK) for label in frame.columns):
+        frame = frame.assign(**{MARK: pd.Series(mark, frame.index, "category")})
+    write_chunks([frame], path)
 
 
 def write_chunks(frames: Iterable[pd.DataFrame], to: str | os.PathLike[str] | IO[bytes]) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import kinreg
 from kinreg import KinregError, read_table
 from kinreg.catalogue import Declared
 from kinreg.prediction import files, predict_file, predict_files
@@ -18,7 +19,7 @@ INPUTS = ["log_mass", "log_sfr", "log_re", "ellipticity"]
 
 @pytest.fixture
 def table():
-    table = bare(galaxies(100, seed=3)[INPUTS])
+    table = bare(galaxies(100, seed=3))[INPUTS]
     table.insert(
         0, "objID", [f"{2**64 - 1 - row}" if row % 2 else f"00{row}" for row in range(100)]
     )
@@ -132,6 +133,35 @@ def test_junk_in_a_short_last_piece_is_judged_among_other_rows(table, tmp_path):
     table = table[:97].assign(log_mass=[*table["log_mass"][:96], 3e10])
     write_table(table, tmp_path / "in.csv")
     assert predict_file(fitted(), tmp_path / "in.csv", io.BytesIO()).missing == 1
+
+
+@pytest.mark.usefixtures("small_pieces")
+@pytest.mark.parametrize("name", ["in.csv", "in.parquet"])
+def test_errors_limits_and_gaps_give_the_same_in_pieces_as_whole(table, tmp_path, name):
+    table["log_sfr"] = table["log_sfr"].astype(str).mask(table.index < 16)
+    table.loc[[40, 41], "log_sfr"] = "<-1.5"
+    table["sd"] = np.linspace(0, 0.3, 100)
+    write_table(table, source := tmp_path / name)
+    doubts = {"errors": {"log_mass": "sd"}, "missing": "model"}
+    model = kinreg.load_model("sami-dr3")
+    assert predict_file(model, source, tmp_path / "out.parquet", **doubts).missing == 0
+    written, whole = read_table(tmp_path / "out.parquet"), model.predict(table, **doubts)
+    np.testing.assert_allclose(written[list(whole)].astype(float), whole.astype(float), rtol=1e-9)
+
+
+def test_conventions_are_carried_even_beside_a_few_columns(tmp_path):
+    sample = kinreg.load_survey("simulated", n=50, cosmology_h=1)
+    write_table(sample, tmp_path / "in.fits")
+    predict_file(fitted(), tmp_path / "in.fits", tmp_path / "out.csv", keep=INPUTS)
+    again = fitted().predict(tmp_path / "out.csv")
+    np.testing.assert_allclose(again["p_slow"], fitted().predict(sample)["p_slow"], rtol=1e-6)
+
+
+def test_a_measured_outcome_gets_its_own_columns(source, tmp_path):
+    model = kinreg.fit(galaxies(200), outcome="lambda_r", predictors=["log_mass"])
+    predict_file(model, source, tmp_path / "out.csv", keep=[])
+    expected = model.predict(source)
+    pd.testing.assert_frame_equal(read_table(tmp_path / "out.csv"), expected, check_exact=False)
 
 
 def test_a_file_without_rows_gives_a_header(tmp_path):

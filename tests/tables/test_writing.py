@@ -11,7 +11,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import kinreg
 from kinreg import KinregError
+from kinreg.catalogue import as_sample
 from kinreg.tables import atomic_path, read_table, refuse_overwrite, write_chunks, write_table
 
 FORMATS = ["csv", "tsv", "csv.gz", "parquet", "fits", "fits.gz", "ecsv", "vot"]
@@ -43,6 +45,22 @@ def test_a_table_without_rows_keeps_its_columns(tmp_path, extension):
     frame = pd.DataFrame({"id": ["a"], "x": [1.0]}).iloc[:0]
     write_table(frame, path := tmp_path / f"out.{extension}")
     assert read_table(path).to_dict("list") == {"id": [], "x": []}
+
+
+@pytest.mark.parametrize("extension", FORMATS)
+def test_conventions_and_the_simulated_mark_survive_every_format(tmp_path, extension):
+    table = kinreg.classify(kinreg.load_survey("simulated", n=50, cosmology_h=1))
+    for written in (table, table[["log_mass", "slow"]]):
+        write_table(written, path := tmp_path / f"out.{extension}")
+        back = as_sample(path)
+        assert (back.conventions, back.simulated) == (as_sample(table).conventions, True)
+        assert back.conventions.h == 1
+
+
+def test_parquet_keeps_the_order_of_classes(tmp_path):
+    frame = pd.DataFrame({"band": pd.Categorical(["fast", None], ["slow", "mid", "fast"], True)})
+    write_table(frame, path := tmp_path / "out.parquet")
+    pd.testing.assert_frame_equal(read_table(path), frame)
 
 
 def test_text_is_no_formula_in_a_spreadsheet_and_numbers_stay_numbers():

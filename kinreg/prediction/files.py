@@ -3,24 +3,21 @@
 from __future__ import annotations
 
 import os
-import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 import pandas as pd
 
 from kinreg.catalogue import Declared
-from kinreg.cores import available_cores
 from kinreg.display import Readable
 from kinreg.errors import KinregError
 from kinreg.options import explained
 from kinreg.parallel import map_in_order, on_cluster
+from kinreg.prediction.piecewise import ahead, merged_notes, without_stub
 from kinreg.prediction.probability import beside_input, predict
 from kinreg.prediction.target import Target, Transfer
 from kinreg.regression.trained import Trained
@@ -39,10 +36,6 @@ from kinreg.tables import (
 )
 
 File = str | os.PathLike[str]
-T = TypeVar("T")
-
-# In a note, a number of rows follows its verb: "Blanked 12 values", "Set 3 rates".
-_COUNT = re.compile(r"(?i)(\b(?:[a-z]+ed|[a-z]+ing|set) )(\d[\d,]*)(?= )")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -130,11 +123,11 @@ def predict_file(
         return beside_input(given, predictions)
 
     pieces = read_pieces(source, carry="text" if writes_text(out) else "typed", **reading)
-    write_chunks(_ahead(map(predicted, _ahead(_without_stub(pieces)))), out)
+    write_chunks(ahead(map(predicted, ahead(without_stub(pieces)))), out)
     totals = {name: sum(r[name] for r in records) for name in ("used", "missing", "extrapolated")}
     merged = {
         "survey": Path(source).name,
-        "assumptions": _merged(note for record in records for note in record["assumptions"]),
+        "assumptions": merged_notes(note for record in records for note in record["assumptions"]),
         "simulated": any(record["simulated"] for record in records),
     }
     return Predicted(out=path, **records[0] | totals | merged)
@@ -223,45 +216,3 @@ def _checked(declared: Declared | None, keywords: dict[str, Any]) -> tuple[Readi
         Declared(**{k: v for k, v in given.items() if k not in Uncertainty.model_fields})
         Uncertainty(**{k: v for k, v in given.items() if k in Uncertainty.model_fields})
         return TableOptions(**reading).reading, given
-
-
-def _without_stub(pieces: Iterator[Piece]) -> Iterator[Piece]:
-    """A short last piece joins the one before, since a few rows cannot show a column's scale."""
-    held = next(pieces)
-    for piece in pieces:
-        if 4 * len(piece.values) < len(held.values):
-            joined = Piece(*(pd.concat(pair) for pair in zip(held, piece, strict=True)))
-            joined.values.attrs, joined.carried.attrs = held.values.attrs, held.carried.attrs
-            held = joined
-        else:
-            yield held
-            held = piece
-    yield held
-
-
-def _ahead(items: Iterator[T]) -> Iterator[T]:
-    """`items`, of which the next is made while this one is used, if there is a core for it."""
-    if available_cores() == 1:
-        yield from items
-        return
-    with ThreadPoolExecutor(1) as pool:
-        fetch = partial(pool.submit, copy_context().run, next, items, None)
-        coming = fetch()
-        while (item := coming.result()) is not None:
-            coming = fetch()
-            yield item
-
-
-def _merged(notes: Iterable[str]) -> tuple[str, ...]:
-    """The notes on all the pieces, each once, with their counts of rows added up."""
-    totals: dict[str, list[int]] = {}
-    for note in notes:
-        counts = [int(digits.replace(",", "")) for _, digits in _COUNT.findall(note)]
-        form = _COUNT.sub(r"\1{:,}", note.replace("{", "{{").replace("}", "}}"))
-        earlier = totals.get(form, [0] * len(counts))
-        totals[form] = [a + b for a, b in zip(earlier, counts, strict=True)]
-    merged = [form.format(*counts) for form, counts in totals.items()]
-    # A piece that lost no rows gives the same note without its closing clause.
-    return tuple(
-        note for note in merged if not any(other.startswith(f"{note[:-1]},") for other in merged)
-    )

@@ -1,0 +1,60 @@
+"""Working through a long file in pieces, without that showing in the result or its notes."""
+
+import re
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from functools import partial
+from typing import TypeVar
+
+import pandas as pd
+
+from kinreg.cores import available_cores
+from kinreg.tables import Piece
+
+T = TypeVar("T")
+
+# In a note, a number of rows follows its verb: "Blanked 12 values", "Set 3 rates".
+_COUNT = re.compile(r"(?i)(\b(?:[a-z]+ed|[a-z]+ing|set) )(\d[\d,]*)(?= )")
+
+
+def without_stub(pieces: Iterator[Piece]) -> Iterator[Piece]:
+    """A short last piece joins the one before, since a few rows cannot show a column's scale."""
+    held = next(pieces)
+    for piece in pieces:
+        if 4 * len(piece.values) < len(held.values):
+            joined = Piece(*(pd.concat(pair) for pair in zip(held, piece, strict=True)))
+            joined.values.attrs, joined.carried.attrs = held.values.attrs, held.carried.attrs
+            held = joined
+        else:
+            yield held
+            held = piece
+    yield held
+
+
+def ahead(items: Iterator[T]) -> Iterator[T]:
+    """`items`, of which the next is made while this one is used, if there is a core for it."""
+    if available_cores() == 1:
+        yield from items
+        return
+    with ThreadPoolExecutor(1) as pool:
+        fetch = partial(pool.submit, copy_context().run, next, items, None)
+        coming = fetch()
+        while (item := coming.result()) is not None:
+            coming = fetch()
+            yield item
+
+
+def merged_notes(notes: Iterable[str]) -> tuple[str, ...]:
+    """The notes on all the pieces, each once, with their counts of rows added up."""
+    totals: dict[str, list[int]] = {}
+    for note in notes:
+        counts = [int(digits.replace(",", "")) for _, digits in _COUNT.findall(note)]
+        form = _COUNT.sub(r"\1{:,}", note.replace("{", "{{").replace("}", "}}"))
+        earlier = totals.get(form, [0] * len(counts))
+        totals[form] = [a + b for a, b in zip(earlier, counts, strict=True)]
+    merged = [form.format(*counts) for form, counts in totals.items()]
+    # A piece that lost no rows gives the same note without its closing clause.
+    return tuple(
+        note for note in merged if not any(other.startswith(f"{note[:-1]},") for other in merged)
+    )

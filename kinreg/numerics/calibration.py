@@ -21,6 +21,7 @@ _STEP = 0.05  # in posterior sds
 _CELLS = 2**20  # rows × points held at once
 _NO_SPREAD = 1e-12  # an eigenvalue of a correlation matrix that is only rounding
 _MAX_LEVERAGE = 0.5
+_STUDENT = (1.96**2 + 1) / 4  # t's 95% interval is 1 + this / freedom times the normal's
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,16 +88,21 @@ def calibrate(posterior: Posterior, design: Design, replicates: Iterable[Design]
 def _sandwich(axes: Axes, design: Design) -> np.ndarray:
     """The variance of the weighted score (Binder 1983), plus what the prior alone leaves open.
 
-    Each score is corrected for the galaxy's own pull on the fit, as in the jackknife (MacKinnon &
-    White 1985), since a few galaxies may carry most of the weight.
+    A few galaxies may carry most of the weight. So each score is corrected for the galaxy's own
+    pull on the fit (MacKinnon & White 1985), and the result is widened as Student's t is, with the
+    degrees of freedom of Satterthwaite (1946).
     """
     assumed, found = np.zeros((2, len(axes.directions), len(axes.directions)))
+    fourth_powers = 0.0
     for weights, scores, curvatures in axes.derivatives(design):
         leverages = (weights * curvatures).clip(0, _MAX_LEVERAGE)
         pulls = scores * (weights / (1 - leverages))[:, None]
         found += pulls.T @ pulls
         assumed += (scores.T * weights) @ scores
-    return found + _positive_power(np.eye(len(found)) - assumed, 1)
+        fourth_powers += np.square(np.square(pulls)).sum()
+    freedom = 2 * np.square(found.diagonal()).sum() / fourth_powers if fourth_powers else np.inf
+    widened = found * (1 + _STUDENT / freedom) ** 2
+    return widened + _positive_power(np.eye(len(found)) - assumed, 1)
 
 
 def _positive_power(matrix: np.ndarray, power: float) -> np.ndarray:

@@ -92,7 +92,7 @@ class Labels(Options):
             known |= {"0": 0, "1": 1}
         for spellings in (self.classes, self.values):
             known |= {spelling(label): code for code, label in enumerate(spellings)}
-        found = categories(table, column)
+        found = _categories(table, column)
         labels = found.categories
         if strange := [label for label in labels if spelling(label) not in known]:
             raise KinregError(
@@ -113,6 +113,18 @@ class Labels(Options):
                 "Correct them, or leave them blank."
             )
         return values
+
+
+def _categories(table: pd.DataFrame, column: str) -> pd.Categorical:
+    """`categories`, by a short cut for the plain flag that most outcomes are."""
+    values = table[find_column(table, column)]
+    if values.dtype.kind in "biuf":
+        flags = values.to_numpy(dtype=float, na_value=np.nan)
+        zeros, ones = flags == 0, flags == 1
+        if zeros.any() and ones.any() and (zeros | ones | np.isnan(flags)).all():
+            names = ["False", "True"] if values.dtype.kind == "b" else ["0", "1"]
+            return pd.Categorical.from_codes(np.where(zeros | ones, ones, -1), pd.Index(names))
+    return categories(table, column)
 
 
 def _numbers(table: pd.DataFrame, column: str) -> np.ndarray:
@@ -137,14 +149,16 @@ def has_label(table: pd.DataFrame, outcome: str) -> np.ndarray:
         )
     if table[find_column(table, outcome)].dtype.kind == "f":
         return ~np.isnan(_numbers(table, outcome))
-    labels = categories(table, outcome)
-    return np.append(~labels.categories.str.lower().isin(_BLANK), False)[labels.codes]
+    labels = _categories(table, outcome)
+    return np.array([*(name.lower() not in _BLANK for name in labels.categories), False])[
+        labels.codes
+    ]
 
 
 def labels_in(table: pd.DataFrame, outcome: str) -> dict[str, str]:
     """The outcome's values in order, as {one spelling: as written}. All rows have a label."""
     found: dict[str, str] = {}
-    for label in categories(table, outcome).categories:
+    for label in _categories(table, outcome).categories:
         found.setdefault(spelling(label), label)
     if len(found) == 1:
         raise KinregError(

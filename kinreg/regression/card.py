@@ -6,14 +6,14 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, field_validator
 
 from kinreg.catalogue import Conventions, measurements
 from kinreg.interfaces.backend import Backend
 from kinreg.options import Options
 from kinreg.provenance import versions
 from kinreg.regression.deferred import Deferred
-from kinreg.regression.frozen import Frozen
+from kinreg.regression.frozen import Frozen, frozen_options
 from kinreg.regression.labels import Labels
 from kinreg.regression.population.learning import describe_population
 from kinreg.regression.population.stored import Population
@@ -53,6 +53,11 @@ class Card(Options):
     versions: Frozen[str]
     origin: str = ""
     """Free text on where the model came from."""
+
+    @field_validator("conventions")
+    @classmethod
+    def _with_frozen_dicts(cls, conventions: Conventions) -> Conventions:
+        return frozen_options(conventions)
 
     @property
     def population(self) -> Population | None:

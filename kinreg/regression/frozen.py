@@ -2,9 +2,10 @@
 
 from typing import Annotated, Any, NoReturn, TypeVar
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, BaseModel
 
 Value = TypeVar("Value")
+Settings = TypeVar("Settings", bound=BaseModel)
 
 
 class FrozenDict(dict[str, Any]):
@@ -25,6 +26,13 @@ def frozen(value: Any) -> Any:
     if isinstance(value, dict):
         return FrozenDict({key: frozen(item) for key, item in value.items()})
     return tuple(map(frozen, value)) if isinstance(value, list | tuple) else value
+
+
+def frozen_options(options: Settings) -> Settings:
+    """Settings with each of their dicts, and those of the settings in them, made unchangeable."""
+    dicts = {name: FrozenDict(value) for name, value in options if isinstance(value, dict)}
+    nested = {name: frozen_options(own) for name, own in options if isinstance(own, BaseModel)}
+    return options.model_copy(update=dicts | nested)
 
 
 Frozen = Annotated[dict[str, Value], AfterValidator(frozen)]

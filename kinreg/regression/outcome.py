@@ -6,15 +6,17 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from kinreg.catalogue import is_spin
+from kinreg.catalogue import Sample, follows_spin, is_spin
 from kinreg.errors import KinregError
 from kinreg.interfaces.family import ContinuousFamily, Family
 from kinreg.interfaces.logistic import Logistic
 from kinreg.registry import create
 from kinreg.regression.labels import SLOW_AND_FAST, Labels, labels_in, listed, shares_in, spelling
+from kinreg.tables import find_column
 
 _KINDS = {"slow": "slow", "sr": "slow", "fast": "fast", "fr": "fast"}
 _NEGATIONS = {"not", "non", "no"}
+_SPIN_WORDS = {"lambda", "lambdar", "spin"}
 _PROBABILITY_WORDS = {"p", "prob", "probability", "vote", "votes"}
 
 
@@ -56,22 +58,35 @@ def labelling(
             or (len(labels_in(table, outcome)) == 2 and outcome != "kinematic_class")
         )
         family = Logistic() if binary else create(Family, "multinomial")
-    if classes is None and (family.outcome == "binary" or _takes_as_binary(family, table, outcome)):
+    if classes is None and _takes_as_binary(family, table, outcome, positive):
         return family, _two_classes(list(labels_in(table, outcome)), outcome, positive)
     if positive is not None:
         raise KinregError(f"The {family.name} family takes classes=, not positive=.")
     labels = Labels.several(table, outcome, classes)
     if family.outcome == "binary" and len(labels.classes) > 2:
         raise KinregError(f'The {family.name} family fits two classes. Use family="multinomial".')
+    shares_slopes = family.linear_predictors(labels.classes) == 1 and len(labels.classes) > 2
+    if shares_slopes and classes is None and not _has_order(table[find_column(table, outcome)]):
+        raise KinregError(
+            f"The {family.name} family takes classes in order, and {outcome!r} does not give one. "
+            f"List them from first to last with classes=: {listed(labels.classes)}."
+        )
     return family, labels
 
 
-def _takes_as_binary(family: Family, table: pd.DataFrame, outcome: str) -> bool:
+def _has_order(labels: pd.Series) -> bool:
+    """Whether the values are numbers or an ordered categorical. The alphabet is no order."""
+    if isinstance(labels.dtype, pd.CategoricalDtype) and labels.dtype.ordered:
+        return True
+    return bool(pd.to_numeric(labels.astype(object), errors="coerce").notna().all())
+
+
+def _takes_as_binary(family: Family, table: pd.DataFrame, outcome: str, positive: object) -> bool:
     """A plugin's link for two classes need not declare that it is only for two."""
-    return not family.is_softmax and set(labels_in(table, outcome)) in (
-        {"0", "1"},
-        {*SLOW_AND_FAST},
-    )
+    if family.outcome == "binary" or family.is_softmax:
+        return family.outcome == "binary"
+    found = set(labels_in(table, outcome))
+    return len(found) == 2 and (positive is not None or found in ({"0", "1"}, {*SLOW_AND_FAST}))
 
 
 def _two_classes(found: list[str], outcome: str, positive: object) -> Labels:
@@ -99,7 +114,7 @@ def _two_classes(found: list[str], outcome: str, positive: object) -> Labels:
 def _probabilistic(outcome: str, family: Family | None, positive: object) -> tuple[Family, Labels]:
     words = set(_words(outcome))
     says_so = positive is not None or _kind_named(outcome) or words & _PROBABILITY_WORDS
-    if family is None and (not says_so or words & {"lambda", "spin"}):
+    if family is None and (not says_so or words & _SPIN_WORDS):
         raise KinregError(
             f"The outcome {outcome!r} lies between 0 and 1. If it is a measurement such as λ, pass "
             'family="beta"; if it is each galaxy\'s probability of a class, family="logistic".'
@@ -130,16 +145,26 @@ def _words(name: str) -> list[str]:
     return re.findall(r"[a-z]+", re.sub("(slow|fast)", r"_\1_", parted))
 
 
-def refuse_circular(outcome: str, inputs: Sequence[str], auxiliary: Sequence[str]) -> None:
+def refuse_circular(
+    sample: Sample, outcome: str, inputs: Sequence[str], auxiliary: Sequence[str]
+) -> None:
     """Refuse a predictor that is the outcome, or an auxiliary column that would give it away."""
     for column in auxiliary:
         if column.lower() == outcome.lower() or is_spin(column):
             raise KinregError(
                 f"auxiliary names {column!r}, which would tell the model its outcome. Remove it."
             )
+    # A standard λ column is guarded where a sample is prepared. This is λ under another name.
+    is_own_spin = _SPIN_WORDS & set(_words(outcome)) and not is_spin(outcome)
+    is_own_spin = is_own_spin and shares_in(sample.table, outcome) is not None
     for column in inputs:
         if column.lower() == outcome.lower():
             raise KinregError(f"{outcome!r} is the outcome. Remove it from the predictors.")
+        if is_own_spin and follows_spin(sample, column, outcome):
+            raise KinregError(
+                f"{column!r} is λ or follows from it, so it cannot predict {outcome!r}. "
+                "Remove it from the predictors."
+            )
 
 
 def intercept_mean(family: Family, labels: Labels) -> float:

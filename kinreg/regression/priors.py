@@ -1,16 +1,17 @@
 """The normal prior of each coefficient: weak by default, whatever a column's units."""
 
+import re
 from collections.abc import Mapping, Sequence
-from typing import Any
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 
-from kinreg.catalogue import STANDARD
+from kinreg.catalogue import STANDARD, has
 from kinreg.errors import KinregError, suggest
+from kinreg.regression.formula import parse_predictors
 from kinreg.regression.spread import spread
 from kinreg.regression.terms import Term, design_columns, fixed_terms
-from kinreg.tables import find_column
 
 PAPER_SCALE = 5.0
 PAPER_SPREAD = 0.2  # the least spread of a column for which the paper's prior is weak
@@ -58,12 +59,20 @@ def overridden(
     for name in sorted(given, key=lambda name: name in columns):
         if (own := owned.get(name) or by_key.get(_key(name))) is not None:
             values[[columns.index(column) for column in own]] = given[name]
-        elif not all(find_column(table, part, required=False) for part in name.split(":")):
+        elif not _is_term(name, table):
             hint = "Use intercept_mean and intercept_scale." if name == "intercept" else None
             raise KinregError(f"{setting} names {name!r}. {hint or suggest(name, owned)}")
     return values
 
 
-def _key(name: str) -> Any:
+def _is_term(name: str, table: pd.DataFrame) -> bool:
+    """Whether some model of this table could have it, or a coefficient of that name."""
+    with suppress(KinregError):
+        requests = parse_predictors([re.sub(r"\[[^\]]*\](?=:|$)", "", name)], table).values()
+        return has(table, *(factor.column for request in requests for factor in request))
+    return False
+
+
+def _key(name: str) -> frozenset[str]:
     """The same for all spellings of one term."""
     return frozenset(name.lower().replace(" ", "").split(":"))

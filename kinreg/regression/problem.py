@@ -137,13 +137,15 @@ class Problem:
         return replace(self, sample=sample, design=self.design.take(wanted), imputation=imputation)
 
     def fingerprint(self) -> str:
-        """A checksum of which galaxies these are, their order and their labels."""
+        """A checksum of which galaxies these are, their order, labels and weights."""
         table = self.sample.table
         column = find_column(table, "id", required=False)
         names = table.index if column is None else identifiers(table[column])
         rows = pd.util.hash_pandas_object(names, index=False).to_numpy()
-        classes = repr(self.design.classes).encode()
-        return hashlib.sha256(rows.tobytes() + self.design.y.tobytes() + classes).hexdigest()
+        design = self.design
+        arrays = rows, design.y, design.weights, design.label_probabilities
+        content = b"".join(array.tobytes() for array in arrays if array is not None)
+        return hashlib.sha256(content + repr(design.classes).encode()).hexdigest()
 
 
 def as_names(names: Iterable[str]) -> list[str]:
@@ -175,7 +177,7 @@ def _usable(
 ) -> Sample:
     """The galaxies to fit, each once."""
     inputs = [factor.column for factor in factors]
-    refuse_circular(outcome, inputs, specification.auxiliary)
+    refuse_circular(given, outcome, inputs, specification.auxiliary)
     if any(factor.label == "intercept" for factor in factors):
         raise KinregError("Every model has an intercept. Remove or rename that predictor.")
     needs = {f"has {outcome}": has_label(given.table, outcome)}

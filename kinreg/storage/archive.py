@@ -6,7 +6,9 @@ import math
 import os
 import zipfile
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -131,13 +133,34 @@ def _read_manifest(archive: zipfile.ZipFile, path: Path) -> Manifest:
         content = json.loads(member.read(MAX_MANIFEST_BYTES))
     if not isinstance(content, dict) or content.get("format") != "kinreg-model":
         raise _foreign(path)
-    if isinstance(version := content["version"], int) and version > FORMAT_VERSION:
+    if isinstance(version := content.get("version"), int) and version > FORMAT_VERSION:
         raise KinregError(
             f"{path} has format version {version}, from a newer kinreg; this one reads up to "
             f"version {FORMAT_VERSION}. Upgrade kinreg."
         )
-    with explained(f"{path} is inconsistent, so save the model again"):
-        return Manifest.model_validate(migrate(content))
+    inconsistent = f"{path} is inconsistent, so save the model again"
+    try:
+        content = migrate(content)
+    except KeyError as error:
+        raise KinregError(f"{inconsistent}: the key {error.args[0]} is missing") from None
+    with explained(inconsistent):
+        manifest = Manifest.model_validate(content)
+    # A default in place of a lost key would give another model, without a word.
+    if lost := next(_lost_keys(manifest.model_dump(), content), None):
+        raise KinregError(f"{inconsistent}: the key {lost} is missing")
+    return manifest
+
+
+def _lost_keys(whole: Any, given: Any, path: str = "") -> Iterator[str]:
+    if isinstance(whole, dict) and isinstance(given, dict):
+        for key, value in whole.items():
+            if key in given:
+                yield from _lost_keys(value, given[key], f"{path}{key}.")
+            else:
+                yield f"{path}{key}"
+    elif isinstance(whole, list | tuple) and isinstance(given, list):
+        for position, pair in enumerate(zip(whole, given, strict=False)):
+            yield from _lost_keys(*pair, f"{path}{position}.")
 
 
 def _read_array(

@@ -14,6 +14,7 @@ from kinreg.interfaces.posterior import Posterior
 from kinreg.options import Options
 from kinreg.regression.card import Card
 from kinreg.regression.labels import MAX_CLASSES
+from kinreg.regression.population.possible import behind, input_columns
 from kinreg.regression.terms import design_blocks, design_columns
 from kinreg.regression.trained import Trained, family_of
 
@@ -107,6 +108,12 @@ class Manifest(Options):
             set(card.ranges) == {factor.column for factor in factors if factor.kind != "C"}
             and all(least <= greatest for least, greatest in card.ranges.values()),
             "its training ranges are not those of its inputs",
+        )
+        inputs = [name for names in input_columns(card.terms) for name in names]
+        _require(
+            card.population is None
+            or all(behind(name, card.population.variables, card.conventions) for name in inputs),
+            "its population is not that of its inputs",
         )
         one_draw = self.shape[2], len(self.columns)
         matrices = [*self.coefficient_diagnostics.values(), self.estimate, self.standard_error]

@@ -1,4 +1,8 @@
-"""From the manifest of an earlier format version to today's."""
+"""From the manifest of an earlier format version to today's.
+
+Each step writes out the keys that the next version added, with the values that mean what the
+earlier one meant. It never leans on a default, which a later release is free to change.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,8 +12,24 @@ Content = dict[str, Any]
 
 def _from_version_1(content: Content) -> Content:
     card = content["card"]
-    added = {"family_settings": {}, "population": None, "galaxies": sum(card["counts"])}
+    added = {
+        "family_settings": {},
+        "population": None,
+        "galaxies": sum(card["counts"]),
+        "labels": card["labels"] | {"support": [None, None]},
+        "terms": [_term_from_version_1(term) for term in card["terms"]],
+        "conventions": card["conventions"]
+        | {"derived": {}, "missing": {}, "real": [], "own_flags": [], "zero_points": {}},
+    }
     return content | {"card": card | added, "parameters": {}, "parameter_diagnostics": {}}
+
+
+def _term_from_version_1(term: Content) -> Content:
+    factors = [
+        factor | {"reference": True} if factor["kind"] == "C" else factor
+        for factor in term["factors"]
+    ]
+    return term | {"factors": factors, "kind": "product", "centres": [], "surfaces": []}
 
 
 _STEPS: dict[int, Callable[[Content], Content]] = {1: _from_version_1}

@@ -63,7 +63,7 @@ class Possibilities:
                 read(table, name) if has(table, name) else read(absent, name).repeat(len(table))
             )
             given[name], unsure[name] = values, np.zeros(len(table), dtype=bool)
-            if not (sources := _behind(name, variables, sample.conventions)):
+            if not (sources := behind(name, variables, sample.conventions)):
                 continue
             gap = np.any([reading.blank[source] for source in sources], axis=0)
             inexact = ~np.all([exact[places[source]].all(axis=0) for source in sources], axis=0)
@@ -90,7 +90,7 @@ class Possibilities:
         """Sentences on what is modelled in these galaxies, with counts."""
         observed, used = self.reading.observed, self.uncertain[galaxies]
         unsure = [name for name, rows in self.unsure.items() if rows[galaxies].any()]
-        sources = {c for name in unsure for c in _behind(name, self.variables, self.conventions)}
+        sources = {c for name in unsure for c in behind(name, self.variables, self.conventions)}
         sentences = []
         for column, place in slices(self.variables).items():
             kinds = {
@@ -179,7 +179,7 @@ def _kind(name: str, variables: Sequence[Variable]) -> str | None:
     return next((variable.kind for variable in variables if same(variable.column, name)), None)
 
 
-def _behind(name: str, variables: Sequence[Variable], conventions: Conventions) -> list[str]:
+def behind(name: str, variables: Sequence[Variable], conventions: Conventions) -> list[str]:
     """The variables that settle an input: itself or its sources, if the population has them."""
     for sources in ([name], source_columns(conventions, [name])):
         found = [v.column for v in variables if any(same(v.column, source) for source in sources)]

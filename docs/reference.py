@@ -10,11 +10,12 @@ from kinreg import Settings, Survey
 from kinreg.cli.listing import documented_fields, purpose
 from kinreg.interfaces.plugin import Plugin
 from kinreg.registry import registry
+from kinreg.settings.study_file import installed_analyses
 
 INTRODUCTION = """# Settings
 
-Every setting of a [study](studies.md) and of the built-in plugins. `make docs` writes this page
-from the source, and `kinreg plugins NAME` prints the same for any installed plugin.
+Every setting of a [study](studies.md) and of the installed plugins. `make docs` writes this page
+from the source, and `kinreg plugins NAME` prints the same for any plugin.
 """
 
 
@@ -26,28 +27,41 @@ def nested_models(annotation):
 
 
 def sections():
-    """Each heading, its model, and the fields that another heading already covers."""
-    yield "## A study", Settings, {}
+    """Each heading, its model, and its rows of name, default and meaning."""
+    yield "## A study", Settings, documented_fields(Settings)
     shown = [Settings]
     for name, field in Settings.model_fields.items():
         for model in nested_models(field.annotation):
-            table = f"[{name}.NAME]" if name in ("validation", "prediction") else f"[{name}]"
-            yield f"### `{'[[join]]' if name == 'join' else table}`", model, {}
+            table = {"join": "[[join]]", "training": "[training.NAME]"}.get(name, f"[{name}]")
+            yield f"### `{table}`", model, documented_fields(model)
             shown.append(model)
+    for name, analysis in installed_analyses().items():
+        table = f"[{name}.NAME]" if analysis.repeats else f"[{name}]"
+        yield f"### `{table}`", analysis, analysis_fields(analysis)
+        shown.append(analysis)
     for kind, plugins in itertools.groupby(registry().plugins, lambda plugin: plugin.kind):
-        if kind == "survey":
-            yield "## Every survey", Survey, {}
-        for plugin in plugins:
-            if plugin.__module__.startswith("kinreg"):
-                shared = set(documented_fields(Survey)) if kind == "survey" else {}
-                yield f"## The `{plugin.name}` {kind}", plugin, shared
-                shown.append(plugin)
+        shared = set(documented_fields(Survey)) if kind == "survey" else set()
+        if shared:
+            yield "## Every survey", Survey, documented_fields(Survey)
+        for plugin in (plugin for plugin in plugins if plugin not in shown):
+            rows = (row for row in documented_fields(plugin) if row not in shared)
+            yield f"## The `{plugin.name}` {kind}", plugin, rows
+            shown.append(plugin)
     for owner in shown:
         for name, field in owner.model_fields.items():
             for model in nested_models(field.annotation):
                 if model not in shown:
-                    yield f"## Inside `{name}`", model, {}
+                    yield f"## Inside `{name}`", model, documented_fields(model)
                     shown.append(model)
+
+
+def analysis_fields(analysis):
+    """Whether it runs when the study file does not mention it comes first."""
+    if analysis.default:
+        yield "enabled", "true", "Every study runs it, unless this is false."
+    else:
+        yield "enabled", "false", "It runs only if its table is given, which makes this true."
+    yield from (row for row in documented_fields(analysis) if row[0] != "enabled")
 
 
 def code(default):
@@ -56,12 +70,12 @@ def code(default):
 
 def page():
     lines = [INTRODUCTION]
-    for heading, model, covered in sections():
+    for heading, model, fields in sections():
         lines += [heading, "", purpose(model), ""]
         rows = [
-            f"| `{name}` | {code(default)} | {text} |"
-            for name, default, text in documented_fields(model)
-            if (name, default, text) not in covered and not default.startswith('{"')
+            f"| `{name}` | {code(default)} | {text.replace('|', '&#124;')} |"
+            for name, default, text in fields
+            if not default.startswith('{"')
         ]
         if rows:
             lines += ["| setting | default | meaning |", "|---|---|---|", *rows, ""]

@@ -1,4 +1,4 @@
-"""Probability against one predictor, for a typical galaxy."""
+"""Probability, or the mean outcome, against one predictor for a typical galaxy."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,14 +6,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kinreg.analyses.evidence import ALPHA
+from kinreg.analyses.evidence import ALPHA, coefficient_classes
 from kinreg.catalogue import measurements
+from kinreg.interfaces.family import ContinuousFamily
 from kinreg.model.fit import Fit
-from kinreg.regression.factors import categories
+from kinreg.regression.levels import categories
 from kinreg.regression.problem import Problem
-from kinreg.regression.terms import design_matrix
+from kinreg.regression.terms import model_rows
 
 _POINTS = 61
+
+
+def continuous_inputs(fit: Fit) -> list[str]:
+    """The columns that a curve can be drawn against."""
+    factors = (factor for term in fit.problem.terms for factor in term.factors)
+    return list(dict.fromkeys(f.column for f in factors if f.kind not in ("flag", "C")))
 
 
 def typical_galaxy(problem: Problem, column: str) -> dict[str, Any]:
@@ -21,46 +28,65 @@ def typical_galaxy(problem: Problem, column: str) -> dict[str, Any]:
 
     A typical galaxy of the whole sample may be one, such as a flat one, that is never slow.
     """
-    table = problem.sample.table[problem.design.y > 0]
+    table = problem.sample.table
+    table = table[problem.design.y > 0] if problem.design.classes else table
+    terms = (term for term in problem.terms if term.kind != "groups")
     typical: dict[str, Any] = {}
-    for factor in (f for term in problem.terms for f in term.factors if f.column != column):
+    for factor in (f for term in terms for f in term.factors if f.column != column):
         if factor.kind == "C":
             typical[factor.column] = categories(table, factor.column).value_counts().idxmax()
         else:
             values = measurements(table, factor.column)
-            typical[factor.column] = float(np.quantile(values, 0.5, method="higher"))
+            typical[factor.column] = float(np.nanquantile(values, 0.5, method="higher"))
     return typical
 
 
-def probability_curve(fits: Sequence[Fit], column: str, held_at: Mapping[str, Any]) -> pd.DataFrame:
+def probability_curve(
+    fits: Sequence[Fit],
+    column: str,
+    held_at: Mapping[str, Any],
+    span: tuple[float, float] | None = None,
+) -> pd.DataFrame:
     """Each class's probability over the range of `column`, from an equal mixture of `fits`.
 
-    A binary model gives its slow class only.
+    Of two classes it gives the second only, and without classes the mean outcome.
     """
     fit = fits[0]
-    grid = np.linspace(*fit.card.ranges[column], _POINTS)
-    eta = [_log_odds(f, {**held_at, column: grid})[..., :: len(fits)] for f in fits]
-    first = int(fit.card.family == "logistic")
-    p = np.exp(fit.family.log_probabilities(np.concatenate(eta, axis=-1)))[first:]
+    grid = np.linspace(*(span or fit.card.ranges[column]), _POINTS)
+    parts = [_expected(each, {**held_at, column: grid})[..., :: len(fits)] for each in fits]
+    first = int(len(fit.classes) == 2)
+    p = np.concatenate(parts, axis=-1)[first:]
     band = np.quantile(p, [ALPHA / 2, 1 - ALPHA / 2], axis=-1).reshape(2, -1)
-    low, high = band if all(f.has_intervals for f in fits) else band * np.nan
-    index = pd.MultiIndex.from_product([fit.classes[first:], grid], names=["class", "value"])
+    low, high = band if all(each.has_intervals for each in fits) else band * np.nan
+    index = pd.MultiIndex.from_product(
+        [fit.classes[first:] or [""], grid], names=["class", "value"]
+    )
     columns = {"p": p.mean(axis=-1).ravel(), "low": low, "high": high}
     return pd.DataFrame(columns, index).reset_index()
 
 
 def slopes_around(fit: Fit, column: str, place: float, held_at: Mapping[str, Any]) -> pd.DataFrame:
-    """The slope of each class's log odds on either side of a break."""
+    """The slope of each linear predictor on either side of a break."""
     low, high = fit.card.ranges[column]
     ends = np.array([low, place, high])
-    slopes = np.diff(_log_odds(fit, {**held_at, column: ends}), axis=1) / np.diff(ends)[:, None]
+    slopes = np.diff(_eta(fit, {**held_at, column: ends}), axis=1) / np.diff(ends)[:, None]
     mean = slopes.mean(axis=-1).T
     sd = slopes.std(axis=-1).T if fit.has_intervals else mean * np.nan
     sides = {"below": mean[0], "below_sd": sd[0], "above": mean[1], "above_sd": sd[1]}
-    return pd.DataFrame({"class": fit.classes[1:]} | sides)
+    return pd.DataFrame({"class": coefficient_classes(fit.classes, len(slopes))} | sides)
 
 
-def _log_odds(fit: Fit, galaxies: Mapping[str, Any]) -> np.ndarray:
-    """(classes - 1, galaxies, draws)."""
-    x = design_matrix(fit.problem.terms, pd.DataFrame(galaxies))
-    return x @ fit.posterior.flat.transpose(1, 2, 0)
+def _expected(fit: Fit, galaxies: Mapping[str, Any]) -> np.ndarray:
+    """(classes, or 1 for a mean; galaxies; draws)."""
+    family, eta = fit.family, _eta(fit, galaxies)
+    keywords = family.keywords(fit.classes, fit.posterior.flat_parameters)
+    if isinstance(family, ContinuousFamily):
+        return family.mean(eta, **keywords)[None]
+    return np.exp(family.log_probabilities(eta, **keywords))
+
+
+def _eta(fit: Fit, galaxies: Mapping[str, Any]) -> np.ndarray:
+    """(linear predictors, galaxies, draws), in a group whose effect is zero."""
+    terms = [term for term in fit.problem.terms if term.kind != "groups"]
+    rows = model_rows(terms, pd.DataFrame(galaxies))
+    return rows.eta(fit.posterior.flat, fit.posterior.flat_parameters)

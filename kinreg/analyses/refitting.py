@@ -2,16 +2,17 @@
 
 import logging
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from kinreg.catalogue import Sample
 from kinreg.interfaces.design import Design
-from kinreg.regression.formula import parse_predictors
 from kinreg.regression.problem import Problem
+from kinreg.regression.terms import Term
 
 
 @contextmanager
@@ -29,22 +30,52 @@ def quietly() -> Iterator[None]:
         log.removeFilter(from_elsewhere)
 
 
-def rebuild(problem: Problem, sample: Sample, predictors: Sequence[str]) -> Problem:
-    """`problem`'s outcome and priors, on the rows of `sample` that have `predictors`."""
-    options: dict[str, Any] = dict(problem.specification)
-    if isinstance(scales := options["prior_scale"], dict):
-        terms = parse_predictors(predictors, problem.sample.table)
-        options["prior_scale"] = {name: scale for name, scale in scales.items() if name in terms}
+def rebuild(problem: Problem, sample: Sample, predictors: Sequence[str], **changes: Any) -> Problem:
+    """`problem`'s outcome and options, with `changes`, for `predictors` on the rows of `sample`."""
+    options: dict[str, Any] = {"outcome": problem.labels.outcome, **dict(problem.specification)}
+    for name in ("prior_scale", "prior_mean"):
+        if isinstance(given := options.get(name), Mapping):
+            gone = {term.name for term in problem.terms if term.name not in term.inputs}
+            options[name] = {k: v for k, v in given.items() if k in predictors or k not in gone}
     with quietly():
-        outcome = problem.labels.outcome
-        return Problem.build(sample, outcome=outcome, predictors=predictors, **options)
+        return Problem.build(sample, predictors=predictors, **options | changes)
 
 
-def draw_classes(design: Design, coefficients: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """A simulated class for each galaxy, from coefficients (classes - 1, columns)."""
-    probabilities = np.exp(design.log_probabilities(coefficients[None])[..., 0])
-    return (rng.random(len(design.y)) > probabilities.cumsum(axis=0)[:-1]).sum(axis=0)
+def reads(term: Term, columns: Collection[str]) -> bool:
+    """Whether a term uses every one of these columns."""
+    return {column.lower() for column in columns} <= {name.lower() for name in term.inputs}
 
 
-def counted(galaxies: int, simulated: bool) -> str:
-    return f"{galaxies:,}{' simulated' * simulated} galaxies"
+def without_inputs(terms: Iterable[Term], columns: Collection[str]) -> list[str]:
+    """The terms that do not read all of `columns`. A smooth surface keeps its other inputs."""
+    names = []
+    for term in terms:
+        if not reads(term, columns):
+            names.append(term.name)
+        elif term.kind == "smooth":
+            dropped = {column.lower() for column in columns}
+            if len(dropped) > 1:
+                names += term.inputs  # as slopes, since the surface holds their interaction
+            elif others := [name for name in term.inputs if name.lower() not in dropped]:
+                names.append(f"gp({', '.join(map(quoted, others))})")
+    return list(dict.fromkeys(names))
+
+
+def quoted(column: str) -> str:
+    """A column's name as a term needs it."""
+    return column if column.isidentifier() else f"`{column}`"
+
+
+def with_simulated_outcomes(
+    design: Design,
+    coefficients: np.ndarray,
+    parameters: Mapping[str, np.ndarray],
+    rng: np.random.Generator,
+) -> Design:
+    """The same galaxies with outcomes from one value of the coefficients and other parameters."""
+    single = {name: values[None] for name, values in parameters.items()}
+    eta = design.eta(coefficients[None], single)
+    if design.starts is not None:  # one of each galaxy's possible rows is its true one
+        eta = eta[:, rng.integers(design.starts[:-1], design.starts[1:])]
+    y = design.family.simulate(eta, rng, **design.family.keywords(design.classes, single))
+    return replace(design, y=y[:, 0], label_probabilities=None)

@@ -10,12 +10,13 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from kinreg import wording as say
 from kinreg.checks import binned_fractions
 from kinreg.classification.classifying import lambda_column
+from kinreg.drawing import style
+from kinreg.drawing.canvas import Canvas, Panels, canvas
+from kinreg.drawing.marks import observed_points
 from kinreg.errors import KinregError
-from kinreg.figures import style
-from kinreg.figures.agreement import observed_points
-from kinreg.figures.canvas import Canvas, Panels, canvas
 from kinreg.figures.points import Galaxies, dots
 from kinreg.interfaces.boundary import Boundary
 from kinreg.registry import Choice, create
@@ -199,7 +200,9 @@ def spin_plane(
     with canvas(ax, galaxies.sample.simulated, height=2.9) as drawing:
         _plane(drawing, drawing.ax, galaxies, galaxies.drawn(drawing), "ellipticity", spin)
         if rule is not None and (outline := rule.outline()) is not None:
-            (drawing.key[style.text(rule.name)],) = drawing.ax.plot(*outline, color=style.INK)
+            (drawing.key[style.text(say.plugin(rule))],) = drawing.ax.plot(
+                *outline, color=style.INK
+            )
         drawing.ax.set(xlim=(0, 1), ylim=(0, 1), ylabel=style.label(spin))
         drawing.ax.set_xlabel(f"ellipticity {style.label('ellipticity')}")
     return drawing.figure

@@ -3,23 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from kinreg.catalogue import STANDARD, Sample, as_sample, measurements
-from kinreg.catalogue.conversion import has
+from kinreg.catalogue import STANDARD, Sample, as_sample, has, measurements
 from kinreg.classification.classifying import outcome_column
-from kinreg.figures import style
+from kinreg.drawing import style
+from kinreg.drawing.canvas import Canvas
 from kinreg.regression.labels import Labels, has_label
 from kinreg.regression.problem import Problem
 from kinreg.regression.specification import Specification
-
-if TYPE_CHECKING:
-    from kinreg.figures.canvas import Canvas
-    from kinreg.model.fit import Fit
 
 MOST_POINTS = 5000
 _FEWEST_OF_A_CLASS = 100
@@ -46,6 +42,8 @@ class Galaxies:
         """From a classified Sample or table, or from the rows of a Fit or Search."""
         if isinstance(problem := getattr(data, "problem", None), Problem):
             inputs = (factor.column for term in problem.terms for factor in term.factors)
+            if not problem.design.classes:  # a model of λ, on galaxies that may have classes too
+                return replace(cls.of(problem.sample, outcome), inputs=tuple(inputs))
             return cls(problem.sample, problem.labels, problem.design.y, tuple(inputs))
         sample = as_sample(data)
         outcome = outcome or outcome_column(sample)
@@ -86,12 +84,6 @@ class Galaxies:
         """A class and its size, for a legend."""
         name = "no class" if code < 0 else style.text(self.labels.classes[code])
         return f"{name} ({np.sum(self.y == code):,})"
-
-
-def continuous_inputs(fit: Fit) -> list[str]:
-    """The columns that `probability` can be drawn against."""
-    factors = (factor for term in fit.card.terms for factor in term.factors)
-    return list(dict.fromkeys(f.column for f in factors if f.kind not in ("flag", "C")))
 
 
 def _takes_many_values(values: np.ndarray) -> bool:

@@ -14,7 +14,7 @@ from kinreg.display import Readable
 from kinreg.errors import KinregError
 from kinreg.interfaces.plugin import Plugin
 
-Need = Literal["classes", "two_classes", "intervals", "search"]
+Need = Literal["classes", "two_classes", "intervals", "search", "candidates"]
 
 RESERVED_NAMES = frozenset(
     {"seed", "out", "survey", "join", "where", "derive", "training", "boundary", "backend"}
@@ -167,7 +167,8 @@ class Analysis(Plugin):
     default: ClassVar[bool] = False
     """True if every study runs it. Otherwise it runs if the study file has its table."""
     needs: ClassVar[tuple[Need, ...]] = ()
-    """What a study must have. Without it the analysis is skipped, and the findings say why."""
+    """What a study must have. Without it the analysis is skipped, and the findings say why.
+    With "candidates", its rows have the search's candidates even if the search is off."""
     order: ClassVar[int] = 100
     """Analyses run, and are reported, from the least to the greatest. Built-ins are below 100."""
     repeats: ClassVar[bool] = False

@@ -5,28 +5,26 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from kinreg.report import wording as say
-from kinreg.selection.ranking import Search, formula
-from kinreg.study.result import Study
+from kinreg import wording as say
+from kinreg.analyses.evidence import SMALL_DIFFERENCE, coefficient_rows, describe_bound, is_clear
+from kinreg.analyses.fitted import FittedStudy
+from kinreg.selection.ranking import Search
 
-# Differences below these count for little whatever their standard error, which is unreliable for
-# models that predict almost alike (Sivula et al. 2020; Burnham & Anderson 2002).
-_SMALL = {"elpd_loo": 4.0, "kfold": 4.0, "aic": 2.0, "bic": 2.0}
+_MOST_QUOTED = 6  # coefficients in a sentence
 
 
-def winner(study: Study) -> Iterator[str]:
+def winner(study: FittedStudy) -> Iterator[str]:
     if (search := study.search) is None:
         return
     first, *others = (scorer.name for scorer in search.scorers)
     best = search.best()
-    terms = "" if say.model(best) == say.listed(best) or not best else f" ({formula(best)})"
     yield (
         f"Of {say.count(len(search.ranked()), 'model')}, the best by {say.scorer(first)} uses "
-        f"{say.model(best)}{terms}."
+        f"{say.model(best)}."
     )
     for favourite in dict.fromkeys(map(search.best, others)):
         names = [say.scorer(name) for name in others if search.best(name) == favourite]
-        s = "s" * (len(names) == 1)
+        s = "s" if len(names) == 1 else ""
         opinion = f"agree{s}" if favourite == best else f"prefer{s} {say.model(favourite)}"
         yield f"{say.listed(names)} {opinion}."
     if failed := len(search.failed):
@@ -39,7 +37,7 @@ def winner(study: Study) -> Iterator[str]:
 def _wider(search: Search, wider: Search) -> str:
     extra = [name for name in wider.predictors if name not in search.predictors]
     models, ranked = say.count(len(wider.ranked()), "model"), wider.ranked()
-    failed = f"; {len(wider.failed):,} more failed" * bool(len(wider.failed))
+    failed = f"; {len(wider.failed):,} more failed" if len(wider.failed) else ""
     start = f"Offering {say.model(extra)} as well" if extra else "The wider search"
     start += f" ({models}{failed})"
     if set(wider.best()) == set(search.best()):
@@ -49,35 +47,26 @@ def _wider(search: Search, wider: Search) -> str:
     return f"{start} puts {say.model(wider.best())} first{lead}."
 
 
-def margin(study: Study) -> Iterator[str]:
+def margin(study: FittedStudy) -> Iterator[str]:
     if study.search is not None and len(study.search.ranked()) > 1:
         yield from _runner_up(study.search)
         yield from _needed(study.search)
-    if (check := study.selection) is not None:
-        yield (
-            f"With the whole search repeated in {len(check.choices)} folds, its "
-            f"{'best' if check.rule == 'best' else 'one-standard-error'} model gains "
-            f"{say.with_error(check.gain, check.gain_se)} in held-out ELPD over the smallest "
-            f"({check.scores['predictors'].iloc[0]}), which is "
-            f"{'more than' if check.verdict else 'within'} noise; ignoring the selection would "
-            f"give {say.with_error(check.naive_gain, np.nan)}."
-        )
 
 
 def _runner_up(search: Search) -> Iterator[str]:
     name, ranked = search.scorer().name, search.ranked()
     second, ties = ranked.iloc[1], search.ties()
-    rival = f"the runner-up ({_change(search.best(), second['predictors'])})"
+    runner_up = f"the runner-up ({_change(search.best(), second['predictors'])})"
     if second["predictors"] in ties:
         how = "within Monte Carlo error" if f"{name}_mcse" in ranked else "exactly"
-        more = f", as with {say.count(len(ties) - 1, 'other model')}" * (len(ties) > 1)
-        yield f"The winner is tied {how} with {rival}{more}."
+        more = f", as with {say.count(len(ties) - 1, 'other model')}" if len(ties) > 1 else ""
+        yield f"The winner is tied {how} with {runner_up}{more}."
     else:
         verdict = (
             ", a clear margin" if _is_clear(search, second) else ", too little to tell them apart"
         )
-        judged = name in _SMALL or f"{name}_diff_se" in ranked
-        yield f"The winner leads {rival} by {_gap(search, second)}{verdict * judged}."
+        judged = name in SMALL_DIFFERENCE or f"{name}_diff_se" in ranked
+        yield f"The winner leads {runner_up} by {_gap(search, second)}{verdict if judged else ''}."
     if f"{name}_diff_se" not in ranked:
         yield f"{say.scorer(name)} has no standard error to measure that against."
     elif others := len(search.within_one_se()) - 1:
@@ -120,8 +109,7 @@ def _gap(search: Search, row: pd.Series) -> str:
 
 
 def _is_clear(search: Search, row: pd.Series) -> bool:
-    gap, error = _difference(search, row)
-    return bool(gap > np.nanmax([2 * error, _SMALL.get(search.scorer().name, 0.0)]))
+    return is_clear(*_difference(search, row), search.scorer().name)
 
 
 def _change(old: tuple[str, ...], new: tuple[str, ...]) -> str:
@@ -132,7 +120,7 @@ def _change(old: tuple[str, ...], new: tuple[str, ...]) -> str:
     )
 
 
-def adopted(study: Study) -> Iterator[str]:
+def adopted(study: FittedStudy) -> Iterator[str]:
     fit, rule = study.fit, study.settings.model.predictors
     if not isinstance(rule, str):
         why = "as the settings ask"
@@ -143,25 +131,26 @@ def adopted(study: Study) -> Iterator[str]:
     else:
         why = "the smallest within one standard error of the winner"
     yield f"The adopted model uses {say.model(fit.predictors)} ({why})."
-    summary = fit.summary().reset_index()
-    slopes = summary[summary["coefficient"] != "intercept"].dropna(subset="mean")
-    if "class" not in summary and 0 < len(slopes) <= 6:
-        values = [
-            f"{say.signed(mean, sd)} ± {say.signed(sd)[1:]} for {name}"
-            for name, mean, sd in slopes[["coefficient", "mean", "sd"]].to_numpy()
-        ]
-        yield f"In the log odds of being slow, it gives {say.listed(values)}."
-    if unbounded := list(summary.loc[summary["mean"].isna(), "coefficient"].unique()):
+    rows = coefficient_rows(fit)
+    slopes = rows[rows["coefficient"].isin(fit.columns[1:])].dropna(subset="mean")
+    if fit.design.shape[0] == 1 and 0 < len(slopes) <= _MOST_QUOTED:
+        scale = say.scale(fit.family, fit.classes, fit.card.labels.outcome)
+        values = say.listed(map(_coefficient, slopes.to_dict("records")))
+        yield f"In the {scale}, it gives {values}."
+    if bounded := list(slopes.loc[slopes["bound"] != "", "coefficient"].unique()):
         yield (
-            f"There is no finite maximum-likelihood estimate for {say.listed(unbounded, 5)}, so "
-            "predictions have no intervals."
+            f"For {say.listed(map(say.noun, bounded), 5)}, the prior sets the size of the "
+            "coefficient, and the data give at most a bound."
         )
-    if (lasso := study.lasso) is not None:
-        kept = say.model(lasso.selected) if lasso.selected else "no predictor"
-        yield f"The LASSO, at one standard error, keeps {kept}."
-    if (averaging := study.averaging) is not None:
-        heavy = averaging.inclusion[averaging.inclusion["weight"] >= 0.9]["predictor"]
+    if unbounded := list(rows.loc[rows["mean"].isna(), "coefficient"].unique()):
         yield (
-            "Averaged over all models, the inclusion weight is at least 0.9 for "
-            f"{say.model(heavy) if len(heavy) else 'no predictor'}."
+            "There is no finite maximum-likelihood estimate for "
+            f"{say.listed(map(say.noun, unbounded), 5)}, so predictions have no intervals."
         )
+
+
+def _coefficient(row: dict) -> str:
+    value = f"{say.signed(row['mean'], row['sd'])} ± {say.signed(row['sd'])[1:]}"
+    if row["bound"]:
+        value = "no constraint" if row["bound"] == "none" else f"a value {describe_bound(row)}"
+    return f"{value} for {say.noun(row['coefficient'])}"

@@ -1,227 +1,147 @@
 """Which figures a study has, what each shows, and their files."""
 
+import logging
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from kinreg import figures
-from kinreg.catalogue.conversion import has
-from kinreg.classification.classifying import lambda_column
+from kinreg import wording as say
+from kinreg.analyses.curves import continuous_inputs
+from kinreg.analyses.fitted import FittedStudy
+from kinreg.catalogue import has
+from kinreg.classification.classifying import lambda_column, outcome_column
 from kinreg.cores import available_cores, limit_cores
-from kinreg.figures import style
-from kinreg.figures.points import Galaxies, continuous_inputs
+from kinreg.drawing import style
+from kinreg.drawing.files import render
+from kinreg.figures.points import Galaxies
+from kinreg.interfaces.analysis import Plot
 from kinreg.parallel import map_in_order
-from kinreg.report import wording as say
-from kinreg.study.result import Study
+from kinreg.report.contents import file_name, results
+
+log = logging.getLogger("kinreg")
 
 DPI = 200
 # Worker processes take time to start, and each gets a copy of the galaxies.
 _POOL_FIGURES, _POOL_GALAXIES, _POOL_SIZE = 10, 50_000, 4
-_CHECKS = (
-    "First the total number, then fractions in bins. Points are observed, with 68% binomial "
-    "intervals. Boxes hold 68% of the simulations, and whiskers all of them."
-)
+_SAMPLE, _CHOICE, _MODEL = "The sample", "Choosing a model", "The adopted model"
+_FIRST_SECTIONS = (_SAMPLE, _CHOICE, _MODEL, "Checks and validation")
 
-
-@dataclass(frozen=True)
-class Plan:
-    """A figure yet to be drawn: the function `figure` of `kinreg.figures`, on `result`."""
-
-    figure: str
-    result: Any
-    title: str
-    caption: str
-    options: dict[str, Any] = field(default_factory=dict)
-    file: str | None = None
-
-    @property
-    def name(self) -> str:
-        return self.file or self.figure
+Files = tuple[bytes, bytes, int, int]
 
 
 @dataclass(frozen=True)
 class Picture:
-    plan: Plan
-    png: bytes
-    width: int
-    height: int
+    name: str
+    plot: Plot
+    png: bytes = b""
+    width: int = 0
+    height: int = 0
+    error: str = ""
+    """Why it could not be drawn."""
 
     @property
     def is_wide(self) -> bool:
         return self.width > DPI * (style.COLUMN + style.PAGE) / 2
 
 
-def draw_all(study: Study, folder: Path) -> dict[str, list[Picture]]:
+def draw_all(study: FittedStudy, folder: Path) -> dict[str, list[Picture]]:
     """Write NAME.pdf and NAME.png for each of the study's figures. Returns them by section."""
-    planned = [(section, plan) for section, group in plans(study).items() for plan in group]
-    pays = len(planned) >= _POOL_FIGURES and len(study.sample) <= _POOL_GALAXIES
+    planned = plots(study)
+    portable = [name for name, (plot, _) in planned.items() if _is_built_in(plot)]
+    pays = len(portable) >= _POOL_FIGURES and len(study.sample) <= _POOL_GALAXIES
     with limit_cores(min(available_cores(), _POOL_SIZE if pays else 1)):
-        files = map_in_order(_render, [plan for _, plan in planned], thread_safe=False)
+        done = map_in_order(_render, [planned[name] for name in portable], thread_safe=False)
+    drawn = dict(zip(portable, done, strict=True))
     folder.mkdir(parents=True, exist_ok=True)
-    sections: dict[str, list[Picture]] = {}
-    for (section, plan), (pdf, png, width, height) in zip(planned, files, strict=True):
-        (folder / f"{plan.name}.pdf").write_bytes(pdf)
-        (folder / f"{plan.name}.png").write_bytes(png)
-        sections.setdefault(section, []).append(Picture(plan, png, width, height))
-    return sections
+    sections: dict[str, list[Picture]] = {section: [] for section in _FIRST_SECTIONS}
+    for name, (plot, simulated) in planned.items():
+        files = drawn.get(name) or _render((plot, simulated))
+        if isinstance(files, str):
+            log.error("The figure %s could not be drawn. %s", name, files)
+            picture = Picture(name, plot, error=files)
+        else:
+            (folder / f"{name}.pdf").write_bytes(files[0])
+            (folder / f"{name}.png").write_bytes(files[1])
+            picture = Picture(name, plot, *files[1:])
+        sections.setdefault(plot.section, []).append(picture)
+    return {section: pictures for section, pictures in sections.items() if pictures}
 
 
-def _render(plan: Plan) -> tuple[bytes, bytes, int, int]:
-    from kinreg.figures.files import render  # only a process that draws imports matplotlib
-
-    return render(partial(getattr(figures, plan.figure), plan.result, **plan.options), DPI)
-
-
-def plans(study: Study) -> dict[str, list[Plan]]:
-    return {
-        "The sample": [*_sample(study)],
-        "Choosing a model": [*_choice(study)],
-        "The adopted model": [*_model(study)],
-        "Checks and validation": [*_checks(study)],
-        "Questions that a referee asks": [*_analyses(study)],
-    }
+def _is_built_in(plot: Plot) -> bool:
+    """Only these are sure to survive the way to another process."""
+    return isinstance(plot.draw, partial) and plot.draw.func.__module__.startswith("kinreg.")
 
 
-def _sample(study: Study) -> Iterator[Plan]:
+def _render(task: tuple[Plot, bool]) -> Files | str:
+    try:
+        return render(*task, DPI)
+    except Exception as error:  # one figure must not cost a study its report
+        return f"{type(error).__name__}: {error}"
+
+
+def plots(study: FittedStudy) -> dict[str, tuple[Plot, bool]]:
+    """Each figure by the name of its files, and whether it shows simulated galaxies."""
+    own = *_sample(study), *_choice(study), *_model(study)
+    found = {name: (plot, study.simulated) for name, plot in own}
+    for analysis, result, simulated in results(study):
+        for name, plot in result.figures.items():
+            found[file_name(analysis, name, found)] = plot, simulated
+    return found
+
+
+def _plot(
+    section: str, figure: str, result: Any, title: str, caption: str, **options: Any
+) -> tuple[str, Plot]:
+    draw = partial(getattr(figures, figure), result, **options)
+    return figure, Plot(draw, title, caption, panels=0, section=section)
+
+
+def _sample(study: FittedStudy) -> Iterator[tuple[str, Plot]]:
     rows = study.search or study.fit  # a search's rows are the fit's, with all its candidates
-    properties, sample = Galaxies.of(rows, None).properties(), rows.problem.sample
-    if len(properties) > 1:
-        yield Plan(
-            "sample",
-            rows,
-            "The galaxies of the study",
-            "Each class's histograms are scaled to one height.",
-        )
+    sample, plot = rows.problem.sample, partial(_plot, _SAMPLE)
+    if not (study.fit.classes or has(sample.table, outcome_column(sample))):
+        return
+    galaxies = Galaxies.of(rows, None)
+    if len(properties := galaxies.properties()) > 1:
+        caption = "Each class's histograms are scaled to one height."
+        yield plot("sample", rows, "The galaxies of the study", caption)
     if properties:
-        strips = " Each galaxy is drawn below 0 if fast and above 1 if slow, beside its histogram."
-        yield Plan(
-            "class_fractions",
-            rows,
-            "Class against each property",
-            "Fractions in bins, with 68% binomial intervals."
-            + strips * (study.fit.classes == ("fast", "slow")),
-        )
+        caption = "Fractions in bins, with 68% binomial intervals."
+        if galaxies.labels.classes == ("fast", "slow"):
+            caption += (
+                " Each galaxy is drawn below 0 if fast and above 1 if slow, by its histogram."
+            )
+        yield plot("class_fractions", rows, "Class against each property", caption)
     plane = ["ellipticity", lambda_column(sample)]
     if all(has(sample.table.dropna(axis=1, how="all"), column) for column in plane):
-        boundary = study.settings.boundary if study.settings.model.outcome is None else None
-        yield Plan(
-            "spin_plane",
-            rows,
-            "The λ–ε plane",
-            "Spin against ellipticity, with the boundary if one divides the classes.",
-            {"boundary": boundary},
-        )
+        caption = "Spin against ellipticity, with the boundary if one divides the classes."
+        boundary = study.settings.boundary if study.settings.classifies else None
+        yield plot("spin_plane", rows, "The λ–ε plane", caption, boundary=boundary)
 
 
-def _choice(study: Study) -> Iterator[Plan]:
+def _choice(study: FittedStudy) -> Iterator[tuple[str, Plot]]:
     searches = {"scores_by_size": study.search, "wider_scores_by_size": study.wider_search}
+    caption = "Lower is better, and each scorer's winner is ringed. The scale is linear up to 2."
     for name, search in searches.items():
         if search is not None:
-            yield Plan(
-                "scores_by_size",
-                search,
-                f"The best score for each size, among {len(search.predictors)} candidates",
-                "Lower is better, and each scorer's winner is ringed. The scale is linear up to 2.",
-                file=name,
-            )
-    if study.lasso is not None:
-        yield Plan(
-            "lasso_path",
-            study.lasso,
-            "The LASSO path",
-            "The legend starts with the predictor that is last to drop out as the penalty grows.",
-        )
-        yield Plan(
-            "lasso_cv",
-            study.lasso,
-            "The LASSO's cross-validation",
-            "Lines mark the least deviance, and the largest penalty within one standard error.",
-        )
-    if support := [each for each in (study.averaging, study.selection) if each is not None]:
-        yield Plan(
-            "inclusion",
-            support,
-            "Support for each predictor",
-            "By ELPD or AIC, even one useless coefficient keeps an inclusion weight of about 0.3. "
-            "A share of folds is how often the repeated search chooses it.",
-        )
+            title = f"The best score for each size, among {len(search.predictors)} candidates"
+            yield name, _plot(_CHOICE, "scores_by_size", search, title, caption)[1]
 
 
-def _model(study: Study) -> Iterator[Plan]:
+def _model(study: FittedStudy) -> Iterator[tuple[str, Plot]]:
     fit = study.fit
-    yield Plan(
-        "coefficients",
-        fit,
-        "Coefficients",
-        "Means, with 68% and 95% intervals, per unit of each predictor.",
-    )
+    caption = "Means, with 68% and 95% intervals, per unit of each predictor."
+    if bounded := [name[-1] if isinstance(name, tuple) else str(name) for name in fit.bounds]:
+        names = say.model(name for name in dict.fromkeys(bounded) if name != "intercept")
+        if set(bounded) != {"intercept"}:
+            caption += f" The prior sets the size for {names}, so only a bound is drawn."
+    yield _plot(_MODEL, "coefficients", fit, "Coefficients", caption)
     for column in continuous_inputs(fit)[:1]:
-        yield Plan(
-            "probability",
-            fit,
-            f"Probability against {say.noun(column)}",
-            "The mean and its 95% band. Other inputs are held at their medians among the "
-            f"galaxies that are not {fit.classes[0]}.",
-            {"column": column},
-        )
-
-
-def _checks(study: Study) -> Iterator[Plan]:
-    if study.check is not None:
-        yield Plan(
-            "predictive_checks",
-            study.check,
-            "Predictive checks",
-            f"Classes simulated from the model, for its own galaxies. {_CHECKS}",
-        )
-    for name, result in study.validations.items():
-        yield Plan(
-            "validation",
-            result,
-            f"Validation on {say.proper(name)}",
-            f"Classes simulated for {result.used:,} galaxies of another sample. {_CHECKS}",
-            file=f"validation_{name}",
-        )
-    if study.check is not None:
-        yield Plan(
-            "calibration",
-            study.check,
-            "Calibration",
-            "Each galaxy's probability is from the model without it. Both scales are square roots.",
-        )
-
-
-def _analyses(study: Study) -> Iterator[Plan]:
-    if (effect := study.added_value) is not None:
-        yield Plan(
-            "added_value",
-            effect,
-            f"What {say.noun(effect.predictor)} adds",
-            "Its 95% intervals, alone and given other predictors."
-            + " A true value in the grey band could well be missed."
-            * (effect.sensitivity is not None),
-        )
-    if study.attrition is not None and len(study.attrition.table):
-        yield Plan(
-            "attrition",
-            study.attrition,
-            "Galaxies lost against galaxies kept",
-            "Standardised differences in the mean, at the largest cuts.",
-        )
-    if study.robustness is not None and len(study.robustness.coefficients):
-        yield Plan(
-            "robustness",
-            study.robustness,
-            "The study under other choices",
-            "Coefficients with 95% intervals. A tested predictor is given each variant's own "
-            "model; the others are those of the baseline's model, refitted.",
-        )
-    if (bend := study.critical_mass) is not None:
-        yield Plan(
-            "critical_mass",
-            bend,
-            f"The shape of the trend with {say.noun(bend.column)}",
-            "Three shapes for the log odds, with 95% bands, and the gain from each break tried.",
-        )
+        what = "Probability" if fit.classes else f"Mean {say.noun(fit.card.labels.outcome)}"
+        among = f" among the galaxies that are not {fit.classes[0]}" if fit.classes else ""
+        caption = f"The mean and its 95% band. Other inputs are held at their medians{among}."
+        title = f"{what} against {say.noun(column)}"
+        yield _plot(_MODEL, "probability", fit, title, caption, column=column)

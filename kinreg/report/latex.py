@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from kinreg.catalogue import STANDARD
-from kinreg.figures.style import symbol
+from kinreg.drawing.style import symbol
 from kinreg.report.layout import Column, Layout
 
 # Sizes in characters and lines of small type.
@@ -72,7 +72,7 @@ def typeset(table: Layout) -> str:
     """The table as one float or several, labelled tab:NAME."""
     parts = [(group, rows) for group in _across(table.columns) for rows in _down(group, table.rows)]
     opening = f"\\caption{{{escape(table.caption)}}}\n\\label{{tab:{table.name}}}"
-    reminder = "Continued." + " Simulated data." * table.simulated
+    reminder = "Continued. Simulated data." if table.simulated else "Continued."
     continued = f"\\addtocounter{{table}}{{-1}}\n\\caption{{{reminder}}}"
     floats = (
         _float(group, rows, continued if number else opening)
@@ -105,7 +105,7 @@ def _across(columns: list[Column]) -> Iterator[list[Column]]:
 def _down(columns: list[Column], rows: int) -> Iterator[range]:
     start = lines = 0
     for row in range(rows):
-        height = max(math.ceil(len(column.cells[row]) / _TEXT_WIDTH) for column in columns)
+        height = max((math.ceil(len(c.cells[row]) / _TEXT_WIDTH) for c in columns), default=1)
         if lines and lines + height > _PAGE_LINES:
             yield range(start, row)
             start, lines = row, 0

@@ -6,39 +6,55 @@ from pathlib import Path
 
 import jinja2
 
+from kinreg import wording as say
+from kinreg.analyses.fitted import FittedStudy
 from kinreg.provenance import versions
-from kinreg.report import record, wording
-from kinreg.report.answers import answers
+from kinreg.report import record
+from kinreg.report.contents import SEARCHES, sheets
 from kinreg.report.gallery import draw_all
 from kinreg.report.layout import lay_out
-from kinreg.study.result import Study
+from kinreg.report.paragraphs import answers
 
 MODEL_ROWS = 1024
 OTHER_ROWS = 200
-_SEARCHES = ("search", "wider_search")
 
 
-def write_report(study: Study, folder: str | Path) -> Path:
-    """Write report.html, and each figure as figures/NAME.pdf and .png. Returns the page's path."""
+def write_report(study: FittedStudy, folder: str | Path) -> Path:
+    """Write report.html, and each figure as figures/NAME.pdf and .png.
+
+    Parameters
+    ----------
+    study : Study
+    folder : str or Path
+        It is made if need be.
+
+    Returns
+    -------
+    Path
+        The page's.
+    """
     folder = Path(folder)
     sections = draw_all(study, folder / "figures")
     tables = {
-        name: lay_out(study, name, table, MODEL_ROWS if name in _SEARCHES else OTHER_ROWS)
-        for name, table in study.tables().items()
-        if len(table)
+        name: lay_out(name, sheet, MODEL_ROWS if name in SEARCHES else OTHER_ROWS)
+        for name, sheet in sheets(study).items()
+        if len(sheet.table.frame)
     }
-    subject = "Slow and fast rotators" if len(study.fit.classes) == 2 else "Kinematic classes"
-    source = "a simulated survey" if study.simulated else wording.survey(study.sample)
+    subject = say.capital(say.noun(study.fit.card.labels.outcome))
+    if set(study.fit.classes) == {"slow", "fast"}:
+        subject = "Slow and fast rotators"
+    source = "a simulated survey" if study.simulated else say.survey(study.sample)
     page = _environment().get_template("report.html")
     text = page.render(
         study=study,
         title=study.settings.report.title or f"{subject} in {source}",
         answers=answers(study),
         cuts=tables.pop("cuts", None),
-        searches=[tables.pop(name) for name in _SEARCHES if name in tables],
+        searches=[tables.pop(name) for name in SEARCHES if name in tables],
         coefficients=tables.pop("coefficients"),
         tables=tables.values(),
         sections=sections,
+        notes=map(say.in_words, study.fit.card.notes),
         diagnostics=record.diagnostics(study),
         citations=record.citations(study),
         versions=versions(),

@@ -2,19 +2,12 @@
 
 from typing import Any
 
-from kinreg.analyses.variants import PUBLISHED
-from kinreg.interfaces.boundary import Boundary
-from kinreg.registry import create
+from kinreg.analyses.fitted import FittedStudy
+from kinreg.report.contents import results
 from kinreg.report.layout import text_of
 from kinreg.selection.ranking import Search
-from kinreg.study.result import Study
 
 PAPER = "“The SAMI galaxy survey: predicting kinematic morphology with logistic regression”"
-_METHODS = {
-    "lasso": "Tibshirani 1996, Journal of the Royal Statistical Society B, 58, 267 (LASSO)",
-    "check": "Gelman, Meng & Stern 1996, Statistica Sinica, 6, 733 (predictive checks)",
-    "averaging": "Yao, Vehtari, Simpson & Gelman 2018, Bayesian Analysis, 13, 917 (model weights)",
-}
 _NAMES = {
     "ess": "Effective sample size",
     "max_r_hat": "Largest R-hat",
@@ -35,7 +28,7 @@ _WORST = {
 }
 
 
-def diagnostics(study: Study) -> dict[str, dict[str, str]]:
+def diagnostics(study: FittedStudy) -> dict[str, dict[str, str]]:
     """Named values, under headings."""
     fit = study.fit
     own = {_NAMES.get(k, k.replace("_", " ").capitalize()): v for k, v in fit.diagnostics.items()}
@@ -45,16 +38,8 @@ def diagnostics(study: Study) -> dict[str, dict[str, str]]:
     for title, search in ("The search", study.search), ("The wider search", study.wider_search):
         if search is not None:
             groups[title] = _search_diagnostics(search)
-    compared = {f"Skill on {name}": result for name, result in study.validations.items()}
-    for title, result in ({"Leave-one-out skill": study.check} | compared).items():
-        if result is not None:
-            skill = result.skill
-            groups[title] = {
-                "Log score per galaxy": skill.log_score,
-                "Log score with no predictors": skill.baseline_log_score,
-                "Brier score": skill.brier,
-                "Brier score with no predictors": skill.baseline_brier,
-            } | ({"Area under the ROC curve": skill.auc} if fit.predictors else {})
+    for result in study.results.values():
+        groups |= {title: dict(values) for title, values in result.diagnostics.items()}
     return {title: {k: text_of(v) for k, v in group.items()} for title, group in groups.items()}
 
 
@@ -64,18 +49,17 @@ def _search_diagnostics(search: Search) -> dict[str, Any]:
     return {"Models scored": f"{len(search.ranked()):,}", "Failed": len(search.failed)} | worst
 
 
-def citations(study: Study) -> dict[str, list[str]]:
+def citations(study: FittedStudy) -> dict[str, list[str]]:
     """What to cite, under headings. Each work appears once."""
     samples = study.fit.problem.sample, *study.targets.values()
     data = [work for sample in samples for work in sample.citations]
-    if study.robustness is not None:
-        variants = " ".join(study.robustness.table["variant"])
-        for choice in study.settings.robustness.boundaries or PUBLISHED:
-            boundary = create(Boundary, choice)
-            data += boundary.citations * (f"boundary = {boundary.name}" in variants)
     plugins = *(study.search.scorers if study.search else ()), study.fit.backend, study.fit.family
     methods = [work for plugin in plugins for work in plugin.citations]
-    methods += [work for step, work in _METHODS.items() if getattr(study, step) is not None]
+    for analysis, result, _ in results(study):
+        methods += (
+            [*analysis.citations, *result.citations] if result.answers or result.tables else []
+        )
+    methods = [work for work in methods if work not in data]
     groups = {"The method": [PAPER], "Data and classes": data, "Statistics and software": methods}
     return {title: _distinct(works) for title, works in groups.items() if works}
 

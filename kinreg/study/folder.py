@@ -1,5 +1,6 @@
 """A folder of results that no run, however it ends, can damage."""
 
+import filecmp
 import itertools
 import json
 import os
@@ -19,7 +20,7 @@ INDEX = "results.json"
 
 
 class ResultsFolder:
-    """One run at a time holds it. Files that a run replaces are first copied to earlier/N."""
+    """One run at a time holds it. Files that a run changes are first copied to earlier/N."""
 
     def __init__(self, path: Path, inputs: Iterable[Path]) -> None:
         self.path, self._inputs = path.expanduser().absolute(), list(inputs)
@@ -49,13 +50,17 @@ class ResultsFolder:
                 with (stage / name).open("rb+") as written:
                     os.fsync(written.fileno())
             old = [name for name in {*self._listed(), *new} if (self.path / name).is_file()]
-            self._keep_earlier(old)
+            # An identical rerun replaces nothing that would be missed.
+            if set(old) != set(new) or any(filecmp.cmpfiles(stage, self.path, new, False)[1:]):
+                self._keep_earlier(old)
+            else:
+                old = []
             read = {path.resolve() for path in inputs}
             for name in sorted(old, key=lambda name: name != INDEX):
                 if (self.path / name).resolve() not in read:
                     (self.path / name).unlink()
             for name in new:
-                (self.path / name).parent.mkdir(exist_ok=True)
+                (self.path / name).parent.mkdir(parents=True, exist_ok=True)
                 (stage / name).replace(self.path / name)
             self.checkpoint.unlink(missing_ok=True)
 

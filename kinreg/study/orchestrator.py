@@ -1,12 +1,12 @@
-"""Running a study: survey, classes, searches, the chosen model, then every step that uses it."""
+"""Running a study: survey, classes, searches, the chosen model, then the analyses."""
 
 import logging
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from kinreg import wording as say
 from kinreg.catalogue import Sample
-from kinreg.classification.classifying import classify_sample, outcome_column
+from kinreg.classification.classifying import lambda_column, outcome_column
 from kinreg.cores import limit_cores
 from kinreg.errors import KinregError
 from kinreg.model.fitting import fit_problem
@@ -14,13 +14,12 @@ from kinreg.parallel import on_cluster
 from kinreg.provenance import checksums
 from kinreg.regression.problem import Problem
 from kinreg.selection.exhaustive import choose_scorers, search_subsets
-from kinreg.selection.ranking import Search, formula
+from kinreg.selection.ranking import Search
 from kinreg.selection.subsets import Subset, list_subsets
-from kinreg.study import steps
+from kinreg.settings import Settings
+from kinreg.study.analysing import analyse, read_targets
 from kinreg.study.folder import ResultsFolder
 from kinreg.study.result import Study
-from kinreg.study.settings import Settings
-from kinreg.study.targets import load_joined, load_targets
 from kinreg.study.writing import write_study
 from kinreg.tables import find_column
 
@@ -32,26 +31,48 @@ PAPER_PREDICTORS = ("log_mass", "log_sigma5", "log_re", "log_sfr", "redshift", "
 def run(settings: Settings, *, client: Any = None) -> Study:
     """Run a study, and write its results if `settings.out` names a folder.
 
-    An interrupted run resumes its searches from that folder. `client` is a Dask client.
+    An analysis that fails is listed in the study's `failed`, and the others go on. A mistake in
+    a built-in analysis's settings is raised, once the other results are written.
+
+    Parameters
+    ----------
+    settings : Settings
+        With `out`, an interrupted run resumes its searches from that folder.
+    client : Dask client, optional
+
+    Returns
+    -------
+    Study
+
+    Examples
+    --------
+    >>> import kinreg
+    >>> off = dict.fromkeys(["added_value", "straight_line"], {"enabled": False})
+    >>> search = {"predictors": ["log_mass", "round", "redshift"]}
+    >>> kinreg.run(kinreg.Settings(survey="simulated", search=search, **off)).fit.predictors
+    ('log_mass', 'round')
     """
     if not isinstance(settings, Settings):
         raise KinregError("run takes Settings. Read a study file with Settings.from_file(path).")
     with limit_cores(settings.compute.cores), on_cluster(client or settings.compute.scheduler):
         if settings.out is None:
-            return _conduct(settings, checkpoint=None)
-        with ResultsFolder(settings.out, settings.inputs) as results:
-            study = _conduct(settings, results.checkpoint)
-            write_study(study, results)
-        return study
+            study, mistake = analyse(_fitted(settings, checkpoint=None))
+        else:
+            with ResultsFolder(settings.out, settings.inputs) as results:
+                study, mistake = analyse(_fitted(settings, results.checkpoint))
+                write_study(study, results)
+            if mistake:
+                mistake = KinregError(f"{mistake} The other results are in {results.path}.")
+    if mistake:
+        raise mistake
+    return study
 
 
-def _conduct(settings: Settings, checkpoint: Path | None) -> Study:
+def _fitted(settings: Settings, checkpoint: Path | None) -> Study:
     # Whatever can be refused is refused before the first fit.
     choose_scorers(settings.search.scorers, settings.backend)
-    sample = load_joined(settings.survey, settings.join)
-    if settings.model.outcome is None:
-        sample = classify_sample(sample, settings.boundary)
-    targets, unread = load_targets(settings)
+    sample = _sample(settings)
+    targets, skipped, failed = read_targets(settings.analyses)
     read = checksums(path for each in (sample, *targets.values()) for path in each.sources)
     candidates = _candidates(settings, sample)
     problem = _problem(settings, sample, candidates)
@@ -62,24 +83,42 @@ def _conduct(settings: Settings, checkpoint: Path | None) -> Study:
         chosen = search.choose(rule)
     else:
         chosen = problem.names(candidates if isinstance(rule, str) else rule)
-    log.info("Fitting %s.", formula(chosen))
-    study = Study(
+    log.info("Fitting %s.", say.model(chosen))
+    return Study(
         settings=settings,
         sample=sample,
+        problem=problem,
+        candidates=problem.names(candidates),
         fit=fit_problem(problem.with_predictors(chosen), settings.backend, settings.seed),
         search=search,
         wider_search=wider_search,
         targets=targets,
-        skipped=unread,
+        skipped=skipped,
+        failed=failed,
         checksums=read,
     )
-    return replace(study, **steps.run_all(study, problem, problem.names(candidates)))
+
+
+def _sample(settings: Settings) -> Sample:
+    parts = settings.parts()
+    if not settings.classifies:
+        return settings.pooled(parts, None)
+    corrections = settings.corrections_for(next(iter(parts.values())))
+    return settings.pooled(parts, settings.boundary, corrections)
+
+
+def _outcome(settings: Settings, sample: Sample) -> str:
+    """The column named, or else λ for a family of measurements, or else the classes."""
+    family = settings.model.family
+    is_measured = family is not None and family.outcome == "continuous"
+    return settings.model.outcome or (lambda_column if is_measured else outcome_column)(sample)
 
 
 def _candidates(settings: Settings, sample: Sample) -> tuple[str, ...]:
     """The first search's predictors."""
     given, pinned = settings.search.predictors, settings.model.predictors
-    if not (isinstance(pinned, str) or settings.search.enabled or settings.lasso.enabled):
+    compared = any("candidates" in analysis.needs for analysis in settings.analyses)
+    if not (isinstance(pinned, str) or settings.search.enabled or compared):
         return pinned  # nothing uses the candidates, so they must cost no rows
     if given is None:
         columns = {
@@ -100,7 +139,7 @@ def _problem(settings: Settings, sample: Sample, candidates: tuple[str, ...]) ->
     extra = settings.search.extra_predictors if settings.search.enabled else ()
     return Problem.build(
         sample,
-        outcome=settings.model.outcome or outcome_column(sample),
+        outcome=_outcome(settings, sample),
         predictors=(*candidates, *extra, *pinned),
         **settings.model.specification,
     )

@@ -2,9 +2,24 @@
 
 from collections.abc import Callable
 
-from kinreg import hookimpl
+from kinreg import analyses, hookimpl
 
 
 @hookimpl
 def register_plugins(register: Callable[[type], object]) -> None:
-    """None is a plugin yet."""
+    for analysis in (
+        analyses.LassoAnalysis,
+        analyses.SelectionAnalysis,
+        analyses.AveragingAnalysis,
+        analyses.GroupEffects,
+        analyses.AddedValueAnalysis,
+        analyses.AttritionAnalysis,
+        analyses.RobustnessAnalysis,
+        analyses.CriticalMassAnalysis,
+        analyses.StraightLineAnalysis,
+        analyses.CheckAnalysis,
+        analyses.LeaveOneSurveyOut,
+        analyses.ValidationAnalysis,
+        analyses.PredictionAnalysis,
+    ):
+        register(analysis)

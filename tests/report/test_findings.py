@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kinreg
-from kinreg.report import findings, wording
+from kinreg import wording
+from kinreg.report import findings
 
 STUDIES = [
     *("full", "environment matters", "steps off", "intercept only", "separated"),

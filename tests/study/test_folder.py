@@ -98,3 +98,13 @@ def test_a_foreign_index_cannot_reach_outside_the_folder(folder, tmp_path):
     (folder / "results.json").write_text('{"files": ["../thesis.tex"]}')
     write(folder, {"report.html": "second"})
     assert (tmp_path / "thesis.tex").read_text() == "mine"
+
+
+def test_an_identical_rerun_adds_nothing_to_earlier(folder):
+    before = contents(folder)
+    write(folder, {"report.html": "first", "tables/lasso.csv": "first"})
+    assert contents(folder) == before
+    assert not (folder / "earlier").exists()
+    (folder / "report.html").write_text("edit!")  # of the same size
+    write(folder, {"report.html": "first", "tables/lasso.csv": "first"})
+    assert (folder / "earlier/1/report.html").read_text() == "edit!"

@@ -1,5 +1,7 @@
 """Settings from a file, the environment, assignments and Python."""
 
+import json
+import pickle
 import tomllib
 from pathlib import Path
 
@@ -8,7 +10,7 @@ import pytest
 import kinreg
 from kinreg import KinregError, Settings
 from kinreg.registry import create
-from kinreg.study.layers import merge
+from kinreg.settings import merge, study_schema
 
 FILE = """
 seed = 1
@@ -119,3 +121,74 @@ def test_settings_saved_at_format_version_1_open_whole():
     saved = Path(__file__).parent / "version1" / "settings.toml"
     now = Settings.from_file(saved).to_dict()
     assert merge(now, tomllib.loads(saved.read_text("utf-8"))) == now
+
+
+def test_a_bad_variable_is_blamed_and_a_good_one_is_not(file, monkeypatch):
+    monkeypatch.setenv("KINREG_SEED", "3")
+    with pytest.raises(KinregError, match=r"^\S*study\.toml: lasso"):
+        Settings.from_file(file, ["lasso.folds=1"])
+    for variable in ("KINREG_SEARCH__PREDICTORS", "KINREG_LASSO__FOLDS", "KINREG_BACKEND__DRAWZ"):
+        with monkeypatch.context() as patch:
+            patch.setenv(variable, "log_mass,round")
+            for build in (lambda: Settings.from_file(file), lambda: Settings(survey="simulated")):
+                if variable.startswith("KINREG_BACKEND"):
+                    patch.setenv("KINREG_BACKEND", "native")
+                with pytest.raises(KinregError, match=f"^The environment variable .*{variable}"):
+                    build()
+
+
+def test_a_variable_for_a_name_and_one_for_its_setting_both_count(file, monkeypatch):
+    monkeypatch.setenv("KINREG_SURVEY__N", "500")
+    monkeypatch.setenv("KINREG_SURVEY", "simulated")
+    assert Settings.from_file(file).survey.n == 500
+    assert Settings.from_file(file, ["survey=simulated", "survey.seed=2"]).survey.n == 1500
+
+
+def test_an_analysis_is_on_by_default_or_by_its_table():
+    settings = Settings(survey="simulated", averaging={}, lasso={"enabled": False})
+    running = {analysis.key for analysis in settings.analyses}
+    assert {"averaging", "added_value", "checks"} <= running
+    assert not {"lasso", "robustness"} & running
+    assert (settings.robustness.enabled, settings.validation) == (False, {})
+    assert pickle.loads(pickle.dumps(settings)).to_dict() == settings.to_dict()
+
+
+def test_paths_inside_an_analysis_start_at_the_file(file):
+    target = '[prediction.mine]\nsurvey = { name = "table", path = "b.dat", readme = "ReadMe" }'
+    file.write_text(f"{FILE}\n{target}")
+    (analysis,) = Settings.from_file(file).prediction.values()
+    assert (analysis.key, analysis.survey.path) == ("prediction.mine", file.parent / "b.dat")
+    assert analysis.survey.readme == file.parent / "ReadMe"
+
+
+@pytest.fixture(scope="module")
+def schema_errors(need):
+    need("jsonschema")
+    from jsonschema import Draft202012Validator
+
+    schema = json.loads(json.dumps(study_schema()))
+    Draft202012Validator.check_schema(schema)
+    return lambda text: list(Draft202012Validator(schema).iter_errors(tomllib.loads(text)))
+
+
+def test_the_schema_accepts_real_study_files(schema_errors):
+    files = [*Path(kinreg.__file__).parent.rglob("*.toml"), *Path(__file__).parent.rglob("*.toml")]
+    assert len(files) >= 4
+    shorthands = 'where = "a > 1"\nsurvey = { name = "simulated", corrections = "edge_on" }'
+    for text in (FILE, shorthands, *(path.read_text("utf-8") for path in files)):
+        assert not schema_errors(text), text
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        "sead = 1",
+        'backend = "stann"',
+        'backend = { name = "stan", drawz = 5 }',
+        "lasso = { folds = 1 }",
+        "validation.x = { optional = true }",
+        'model = { family = "probbit" }',
+    ],
+)
+def test_the_schema_refuses_what_a_study_would(schema_errors, mistake):
+    assert schema_errors(f'survey = "simulated"\n{mistake}')

@@ -1,0 +1,1 @@
+"""Does a predictor add anything to the others?"""

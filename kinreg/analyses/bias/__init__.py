@@ -1,0 +1,1 @@
+"""Do the cuts bias the sample?"""

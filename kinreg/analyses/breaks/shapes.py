@@ -1,0 +1,289 @@
+"""A straight line in one predictor, against a spline and a broken line."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from kinreg import wording as say
+from kinreg.analyses.breaks.scan import Scan, Truth, candidate_breaks, p_value
+from kinreg.analyses.curves import probability_curve, slopes_around, typical_galaxy
+from kinreg.analyses.evidence import ALPHA, gain_scorer, paired_gain
+from kinreg.analyses.keywords import AnalysisOptions
+from kinreg.analyses.refitting import quoted, rebuild, without_inputs
+from kinreg.catalogue import measurements
+from kinreg.display import Readable
+from kinreg.errors import KinregError
+from kinreg.interfaces.backend import Backend
+from kinreg.interfaces.scorer import Score, Scorer
+from kinreg.model.fit import Fit
+from kinreg.model.fitting import backend_for, checked_seed, fit_problem
+from kinreg.parallel import map_in_order, on_cluster
+from kinreg.registry import Choice
+from kinreg.regression.problem import Problem, as_names
+from kinreg.selection.ranking import formula
+
+_MIXED = (np.arange(10) + 0.5) / 10  # the break's quantiles that the broken line's curve averages
+
+
+class CriticalMassOptions(AnalysisOptions):
+    """Is there a critical mass?"""
+
+    column: str = "log_mass"
+    """The predictor whose effect may bend."""
+    extra: tuple[str, ...] = ()
+    """Further terms, such as "log_mass:log_sfr". Each is added to the linear model in turn."""
+    spline_df: int = Field(default=3, ge=2, le=12)
+    """Columns of the natural cubic spline."""
+    breaks: int = Field(default=15, ge=2, le=200)
+    """How many evenly spaced breaks to try."""
+    simulations: int = Field(default=399, ge=39, le=100_000)
+    """Samples simulated from the straight line, for the scan's p-value."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CriticalMass(Readable):
+    """Whether the log odds, or another family's linear predictor, bend with one predictor."""
+
+    column: str
+    table: pd.DataFrame
+    """A row per `model` ("linear", "spline", "broken line" and each extra term): predictors, score,
+    and its gain over the linear model with gain_se. The broken line's gain is flattered by the
+    choice of its break; `p_value` is not."""
+    scorer: str
+    scan: pd.DataFrame
+    """A row per `break` tried, with its `likelihood_ratio` (twice the log) against the line."""
+    best_break: float
+    break_interval: tuple[float, float]
+    """A 95% interval for the break, given that there is one."""
+    slopes: pd.DataFrame
+    """A row per class: the slope of its log odds `below` and `above` the best break, with sds."""
+    p_value: float
+    """How often a straight line gives a best break as good as this one."""
+    least_p: float
+    """The least p-value that this many simulations can give."""
+    leans_on: pd.DataFrame
+    """If there is a bend that the loss of up to 20 galaxies would remove: their rows."""
+    p_without: float
+    """The p-value without those galaxies, or NaN."""
+    curves: pd.DataFrame
+    """For a galaxy like `held_at`: a row per `model`, `class` and `value` of the column, with the
+    mean probability `p` and its 95% band `low` to `high`. The broken line's is averaged over
+    the uncertain place of its break."""
+    held_at: Mapping[str, Any]
+    fits: Mapping[str, Fit]
+    """Each model of `table`, for prediction."""
+    simulated: bool
+
+    @property
+    def verdict(self) -> bool:
+        """Whether there is evidence of a break, after allowing for the scan."""
+        return self.p_value <= ALPHA
+
+    @property
+    def support(self) -> str:
+        """The galaxies of `leans_on` and the p-value without them, in words."""
+        values = measurements(self.leans_on, self.column)
+        side = {
+            "below": (values < self.best_break).all(),
+            "above": (values > self.best_break).all(),
+        }
+        where = "".join(f" {word} the break" for word, holds in side.items() if holds)
+        galaxies = say.count(len(values), "galaxy")
+        return f"{galaxies}{where}, without which {say.p_value(self.p_without)}"
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"critical_mass": self.table, "break_scan": self.scan}
+
+    def to_dict(self) -> dict[str, Any]:
+        names = "column", "scorer", "verdict", "best_break", "break_interval", "p_value"
+        return {name: getattr(self, name) for name in (*names, "least_p", "p_without")} | {
+            "leans_on": len(self.leans_on),
+            "slopes": self.slopes.to_dict("records"),
+            "models": self.table.to_dict("records"),
+            "simulated": self.simulated,
+        }
+
+    def describe(self) -> list[str | pd.DataFrame]:
+        galaxies = say.galaxies(len(self.fits["linear"].design.y), self.simulated)
+        low, high = self.break_interval
+        place = f"It lies between {low:.4g} and {high:.4g} (95%). Slopes:"
+        return [
+            f"{'Evidence' if self.verdict else 'No evidence'} of a break in {self.column}, on "
+            f"{galaxies}. The best of {len(self.scan)} tried is at {self.best_break:g}, with "
+            f"{say.p_value(self.p_value, self.least_p)} allowing for the scan.",
+            *([f"It leans on {self.support}."] if len(self.leans_on) else []),
+            *([place, self.slopes.set_index("class")] if self.verdict else []),
+            f"Gains by {self.scorer}, of which the broken line's is flattered by the scan:",
+            self.table.set_index("model")[["score", "gain", "gain_se"]],
+        ]
+
+
+def critical_mass(
+    data: Any,
+    *,
+    outcome: str = "slow",
+    predictors: Iterable[str],
+    column: str = "log_mass",
+    extra: Iterable[str] = (),
+    spline_df: int = 3,
+    breaks: int = 15,
+    simulations: int = 399,
+    backend: Choice[Backend] = "native",
+    seed: int = 0,
+    client: Any = None,
+    **options: Any,
+) -> CriticalMass:
+    """Compare shapes for the effect of `column`, given the other `predictors`.
+
+    All models use the galaxies that have every term.
+
+    Parameters
+    ----------
+    data : table or Sample
+    outcome : str
+    predictors : list of str
+    column : str
+        The predictor whose effect may bend.
+    extra : list of str
+        Further terms, each added to the straight line in turn.
+    spline_df, breaks : int
+        The columns of the natural cubic spline, and the number of breaks to try.
+    simulations : int
+        Samples simulated from the straight line, for the p-value.
+    backend, seed, **options
+        As for `fit`.
+    client : Dask client or address, optional
+
+    Returns
+    -------
+    CriticalMass
+
+    Examples
+    --------
+    >>> import kinreg
+    >>> galaxies = kinreg.classify(kinreg.load_survey("simulated"))
+    >>> bend = kinreg.critical_mass(galaxies, predictors=["round"], breaks=4, simulations=39)
+    >>> bend.table["model"].tolist()
+    ['linear', 'spline', 'broken line']
+    """
+    numbers = {"spline_df": spline_df, "breaks": breaks, "simulations": simulations}
+    settings = CriticalMassOptions.checked(
+        "critical_mass", column=column, extra=as_names(extra), **numbers
+    )
+    predictors = [column, *as_names(predictors)]
+    whole = Problem.build(
+        data, outcome=outcome, predictors=[*predictors, *settings.extra], **options
+    )
+    engine, seed = backend_for(whole, backend), checked_seed(seed)
+    line = _straight_line(whole, predictors)
+    places = candidate_breaks(column, measurements(line.sample.table, column), settings.breaks)
+    scan = Scan(line.design, _row_values(line), places)
+    ratios = scan.likelihood_ratios()
+    best = float(places[ratios.argmax()])
+    low, high, *spread = scan.quantiles(np.array([ALPHA / 2, 1 - ALPHA / 2, *_MIXED])).tolist()
+    problems = _alternatives(whole, line, settings, best)
+    scorer = gain_scorer(engine)
+    with on_cluster(client):
+        unfitted = [Fit(problem, engine, seed) for problem in problems.values()]
+        done = map_in_order(partial(_scored, scorer), unfitted, thread_safe=engine.thread_safe)
+        unfitted = [Fit(_broken_line(line, place), engine, seed) for place in spread]
+        mixed = map_in_order(_sampled, unfitted, thread_safe=engine.thread_safe)
+        simulated = scan.simulated_ratios(_truth(done[0][0]), settings.simulations, seed)
+    p = p_value(ratios.max(), simulated)
+    influential, p_without = scan.leans_on(simulated) if p <= ALPHA else ([], np.nan)
+    fits = {name: fit for name, (fit, _) in zip(problems, done, strict=True)}
+    table = pd.DataFrame(
+        {"model": name, "predictors": formula(fit.problem.predictors), "score": score.value}
+        | paired_gain(score, done[0][1], scorer)
+        for name, (fit, score) in zip(problems, done, strict=True)
+    )
+    held_at = typical_galaxy(line, column)
+    shapes = {"linear": [fits["linear"]], "spline": [fits["spline"]], "broken line": mixed}
+    curves = {name: probability_curve(shape, column, held_at) for name, shape in shapes.items()}
+    return CriticalMass(
+        column=column,
+        table=table,
+        scorer=scorer.name,
+        scan=pd.DataFrame({"break": places, "likelihood_ratio": ratios}),
+        best_break=best,
+        break_interval=(low, high),
+        slopes=slopes_around(fits["broken line"], column, best, held_at),
+        p_value=p,
+        least_p=p_value(np.inf, simulated),
+        leans_on=line.sample.table.iloc[influential],
+        p_without=p_without,
+        curves=pd.concat(curves, names=["model", None]).droplevel(-1).reset_index(),
+        held_at=held_at,
+        fits=fits,
+        simulated=line.sample.simulated,
+    )
+
+
+def _straight_line(whole: Problem, predictors: list[str]) -> Problem:
+    """The column first, then the other predictors without any curve that they give it already."""
+    first, *others = whole.with_predictors(whole.names(predictors)).terms
+    column = first.factors[0].column.lower()
+    if [factor.kind for factor in first.factors] != ["continuous"]:
+        raise KinregError(f"column must name a continuous measurement, and {first.name!r} is not.")
+    kept = []
+    for term in others:
+        if term.kind == "smooth":
+            kept += without_inputs([term], [column])
+        elif {name.lower() for name in term.inputs} != {column}:
+            kept.append(term.name)
+    if set(kept) <= set(whole.predictors):
+        return whole.with_predictors([first.name, *kept])
+    return rebuild(whole, whole.sample, [first.name, *kept])
+
+
+def _row_values(line: Problem) -> np.ndarray:
+    """The column in each row of the design, where an uncertain galaxy has several."""
+    term = line.terms[0]
+    centre = getattr(term.factors[0], "centre", 0.0)
+    return line.design.x[:, line.design.columns.index(term.columns[0])] + centre
+
+
+def _truth(line: Fit) -> Truth:
+    """The straight line that samples are simulated from."""
+    if not line.design.blocks:
+        return line.max_likelihood.coefficients, line.max_likelihood.parameters
+    parameters = line.posterior.flat_parameters
+    return line.posterior.flat.mean(axis=0), {k: v.mean(axis=0) for k, v in parameters.items()}
+
+
+def _alternatives(
+    whole: Problem, line: Problem, settings: CriticalMassOptions, best: float
+) -> dict[str, Problem]:
+    problems = {
+        "linear": line,
+        "spline": _reshaped(line, "cr", f"df={settings.spline_df}"),
+        "broken line": _broken_line(line, best),
+    }
+    for text in settings.extra:
+        added = whole.with_predictors(whole.names(text)).terms
+        parts = [part for term in added for part in term.parts]
+        terms = [*line.predictors, *parts, *(term.name for term in added)]
+        problems[text] = rebuild(whole, line.sample, terms)
+    return problems
+
+
+def _broken_line(line: Problem, place: float) -> Problem:
+    return _reshaped(line, "bs", f"degree=1, knots=[{place!r}]")
+
+
+def _reshaped(line: Problem, basis: str, arguments: str) -> Problem:
+    column, *others = line.predictors
+    return rebuild(line, line.sample, [f"{basis}({quoted(column)}, {arguments})", *others])
+
+
+def _sampled(fit: Fit) -> Fit:
+    return fit_problem(fit.problem, fit.backend, fit.seed)
+
+
+def _scored(scorer: Scorer, fit: Fit) -> tuple[Fit, Score]:
+    return (fit := _sampled(fit)), fit.score(scorer)

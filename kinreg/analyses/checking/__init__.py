@@ -1,0 +1,1 @@
+"""Does the model fit its own galaxies?"""

@@ -1,0 +1,1 @@
+"""Does a study's answer hold under other choices?"""

@@ -1,0 +1,56 @@
+"""A study's coefficients in each of its variants."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from kinreg.analyses.variants.robustness import Robustness
+from kinreg.drawing import marks, style
+from kinreg.drawing.canvas import Panels, canvas, expect
+from kinreg.errors import KinregError
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MOST_VARIANTS, MOST_COEFFICIENTS = 40, 5
+
+
+def robustness(result: Robustness, axes: Panels = None) -> Figure:
+    """Each variant's 95% intervals, over the baseline's as a band.
+
+    Up to five panels: the tested predictor, then each coefficient of the baseline's model.
+    """
+    ran = expect(result, Robustness, "kinreg.robustness").table.query("status == 'ran'")
+    table = result.coefficients.sort_values("role", ascending=False, kind="stable")
+    groups = list(table.groupby(["role", "coefficient"], sort=False))
+    if not groups:
+        raise KinregError(
+            "This study has no coefficient to draw: no predictor is chosen or tested."
+        )
+    shown, classes = ran.head(MOST_VARIANTS), list(table["class"].unique())
+    daggers = np.where(shown["same_choice"], "", " †")
+    names = [style.text(name, 34) for name in shown["description"] + daggers]
+    height = 0.15 + marks.rows_height(len(names), marks.row_height(names, len(classes)))
+    panels = groups[:MOST_COEFFICIENTS]
+    layout: dict[str, Any] = {"across": MOST_COEFFICIENTS, "height": height, "wide": True}
+    with canvas(axes, result.simulated, len(panels), shared_rows=True, **layout) as drawing:
+        for ax, ((role, column), rows) in zip(drawing.axes, panels, strict=True):
+            marks.by_class(drawing, ax, marks.placed(rows, "variant", shown["variant"]), classes)
+            if len(classes) == 1 and rows["low"].notna().iloc[0]:
+                band = ax.axvspan(*rows[["low", "high"]].iloc[0], color=style.BAND, lw=0, zorder=0)
+                drawing.key["baseline's 95% interval"] = band
+            if rows["mean"].isna().all():
+                ax.set_xticks([])
+            marks.name_rows(ax, names)
+            ax.set_xlabel(style.symbol(column, 18) + "\n(tested)" * (role == "test"))
+        facts = {
+            "† another model is chosen": not shown["same_choice"].all(),
+            f"The first {len(shown)} of {len(ran):,} variants": len(ran) > len(shown),
+            f"{len(panels)} of {len(groups)} coefficients": len(groups) > len(panels),
+            f"Not drawn: {len(result.table) - len(ran):,} unchanged or failed": len(result.table)
+            > len(ran),
+        }
+        drawing.notes += [note for note, applies in facts.items() if applies]
+    return drawing.figure

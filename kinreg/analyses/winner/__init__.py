@@ -1,0 +1,1 @@
+"""Is the winner luck? Nested cross-validation, and model averaging."""

@@ -7,7 +7,6 @@ import numpy as np
 
 from kinreg import ContinuousFamily, Parameter
 
-
 _WORTH_KERNEL = 512  # rows × draws
 
 

@@ -16,6 +16,12 @@ _FEWEST_IN_CHAINS = 1500
 _MOST_CELLS = 2**24  # points × dimensions that the chains may keep
 
 
+def fewest_points(target: Target) -> int:
+    """For a first sample: so many that the points cost more than handling them does."""
+    work = len(target.design.x) * target.likelihood.cost_per_row
+    return FEWEST_POINTS * (1 if work > 8000 else 2 if work > 4000 else 4)
+
+
 def improving_samples(
     target: Target, first: int, seed: int, *, with_sums: bool
 ) -> Iterator[Sample]:

@@ -103,7 +103,7 @@ class _Chains:
             kick = step * self._forces(gradients)
             momenta += kick
         gain = values - 0.5 * np.square(momenta - 0.5 * kick).sum(axis=1) - before
-        chance = np.exp(np.fmin(np.nan_to_num(gain, nan=-np.inf), 0))
+        chance = np.exp(np.fmax(np.minimum(gain, 0), -np.inf))  # zero for NaN
         moved = self._rng.random(_CHAINS) < chance
         self._points[moved], self._values[moved] = points[moved], values[moved]
         self._gradients[moved] = gradients[moved]
@@ -116,4 +116,4 @@ class _Chains:
         """
         forces = gradients @ self._metric
         limit = 5 + 3 * math.sqrt(forces.shape[1])
-        return forces * limit / np.maximum(limit, np.linalg.norm(forces, axis=1, keepdims=True))
+        return forces * (limit / np.maximum(limit, np.einsum("cj,cj->c", forces, forces) ** 0.5))[:, None]

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from kinreg import Design, Loo
-from kinreg_native.escalation import FEWEST_POINTS, HIGH_K, improving_samples, out_of_reach
+from kinreg_native.escalation import FEWEST_POINTS, HIGH_K, fewest_points, improving_samples, out_of_reach
 from kinreg_native.ratios import Ratios
 from kinreg_native.refit import refit
 from kinreg_native.target import Target
@@ -24,7 +24,7 @@ _FEWEST_IF_STEEP = 1000  # effective points that it takes to notice that
 def leave_one_out(design: Design, seed: int) -> Loo:
     target = Target(design)
     steep = target.widest > _STEEP
-    first = FEWEST_POINTS * (4 if steep else 1)
+    first = 4 * FEWEST_POINTS if steep else fewest_points(target)
     for sample in improving_samples(target, first, seed, with_sums=True):
         if steep and sample.ess < _FEWEST_IF_STEEP:
             continue

@@ -16,6 +16,8 @@ from kinreg_native.slices import KNOTS, invert, join, tabulate
 from kinreg_native.target import Target
 
 _LARGEST_RESIDUAL = 4.0  # so that one sharp edge does not hide all else
+_SKEWED = 0.2  # an eigenvalue of the diagnostic matrix that is worth an axis of its own
+_INERTIA = 4e-4  # which keeps an axis still if nothing along it is skewed
 _GAUSSIAN = 0.2  # rms departure of the log density from a Gaussian's, below which that will do
 _FEWEST_FOR_GAUSSIAN = 4  # dimensions, so that the probes lie two standard deviations out
 
@@ -32,10 +34,7 @@ class Proposal:
                 self._axes, self._tempering, self._knots, heights = _gaussian(size)
                 self._heights = heights + excess.dot(probes)[:, None] / len(probes) * self._knots
                 return
-        # The eigenvectors of the diagnostic matrix, E[r rᵀ] where r is the gradient less a
-        # Gaussian's, are the least Gaussian directions (Zahm et al. 2022).
-        residuals = _residuals(target.differentiate(probes)[1], probes)
-        departures, vectors, _ = lapack.dsyev(residuals.T.dot(residuals))
+        departures, vectors = _least_gaussian(target)
         self._axes, self._tempering = np.empty((size, size)), np.empty(size)
         _order(departures, vectors, _least_tempering(size), self._axes, self._tempering)
 
@@ -52,6 +51,32 @@ class Proposal:
         powers = 1 - widening * self._tempering
         invert(self._knots, self._heights, powers, uniforms, along, log_density)
         return along.T.dot(self._axes), log_density
+
+
+def _least_gaussian(target: Target) -> tuple[np.ndarray, np.ndarray]:
+    """How far from Gaussian the target is along each of some axes, and those as columns.
+
+    They are the eigenvectors of the diagnostic matrix E[r rᵀ], where r is the gradient less a
+    Gaussian's (Zahm et al. 2022). That mixes directions that are about as skewed as each other,
+    such as a category's levels. The tensor power method on the third derivatives parts them, as
+    in independent component analysis (Hyvärinen 1999).
+    """
+    size = target.dimensions
+    probes = _sigma_points(size)
+    residuals = _residuals(target.differentiate(probes)[1], probes)
+    departures, vectors, _ = lapack.dsyev(residuals.T.dot(residuals) / len(probes))
+    if size == 1 or departures[-2] < _SKEWED:
+        return departures, vectors
+    axes = vectors.T
+    for _ in range(2 + size.bit_length() // 2):
+        points = np.concatenate([axes, -axes])
+        bends = _residuals(target.differentiate(points)[1], points).reshape(2, size, -1).sum(axis=0)
+        skews = np.einsum("jk,jk->j", bends, axes)
+        left, _, right, _ = lapack.dgesdd(skews[:, None] * bends + _INERTIA * axes)
+        axes = left.dot(right)  # the nearest orthonormal ones
+    departures = np.square(residuals.dot(axes.T)).mean(axis=0)
+    order = departures.argsort()
+    return departures[order], axes[order].T
 
 
 def _least_tempering(size: int) -> float:
@@ -112,5 +137,5 @@ def _order(
             lean += vectors[m, size - 1 - j] * math.sqrt(m + 2)
         for m in range(size):
             axes[j, m] = math.copysign(1.0, lean) * vectors[m, size - 1 - j]
-        wanted = 1 - 1 / (1 + 0.6 * departures[size - 1 - j] / (2 * size))
+        wanted = 1 - 1 / (1 + 0.6 * departures[size - 1 - j])
         tempering[j] = least if wanted < least else wanted if wanted < 0.5 else 0.5

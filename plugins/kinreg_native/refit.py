@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from kinreg import map_threads
-from kinreg_native.escalation import FEWEST_POINTS, improving_samples, out_of_reach
+from kinreg_native.escalation import fewest_points, improving_samples, out_of_reach
 from kinreg_native.importance import normal_points
 from kinreg_native.sample import Sample
 from kinreg_native.target import Target
@@ -36,7 +36,7 @@ def refit(
         row, own_seed = rows[turn], seed + 1 + turn  # so that the errors are independent
         target = Target(design.take(np.arange(len(design.y)) != row))
         alone = design.take(slice(row, row + 1))
-        for sample in improving_samples(target, FEWEST_POINTS, own_seed, with_sums=False):
+        for sample in improving_samples(target, fewest_points(target), own_seed, with_sums=False):
             with np.errstate(all="ignore"):
                 log_p = alone.log_likelihood(*target.split(target.values(sample.points)))[0]
             log_p = np.fmax(log_p, -1e100)

@@ -28,7 +28,7 @@ def dot(first: np.ndarray, second: np.ndarray) -> float:
 
 
 @helper
-def _add_likelihood(
+def add_likelihood(
     x: np.ndarray, y: np.ndarray, beta: np.ndarray, gradient: np.ndarray, curvature: np.ndarray
 ) -> float:
     """Return the log likelihood; add its gradient and the lower half of its curvature."""
@@ -108,7 +108,7 @@ def climb(
             gradient[j] = -precision * offset
             for m in range(size):
                 curvature[j, m] = precision if m == j else 0.0
-        value += _add_likelihood(x, y, beta, gradient, curvature)
+        value += add_likelihood(x, y, beta, gradient, curvature)
         if value >= best - 1e-12 * abs(best):
             separating = length == 1.0 and SEPARATING * promised < value - best < 1.0
             _solve(curvature, gradient, step)

@@ -36,7 +36,7 @@ def improving_samples(
                 yield sample
         elif size >= 2**13 or not sample.ess > _LEAST_SHARE * size:
             break
-        if size >= max(2**15, 8 * first):
+        if size >= max(2**16, 8 * first):
             break
     most = max(min(2**19, _MOST_CELLS // target.dimensions), 8 * first)
     for chains in hamiltonian_samples(target, sample, seed, most, with_sums=with_sums):

@@ -116,4 +116,7 @@ class _Chains:
         """
         forces = gradients @ self._metric
         limit = 5 + 3 * math.sqrt(forces.shape[1])
-        return forces * (limit / np.maximum(limit, np.einsum("cj,cj->c", forces, forces) ** 0.5))[:, None]
+        return (
+            forces
+            * (limit / np.maximum(limit, np.einsum("cj,cj->c", forces, forces) ** 0.5))[:, None]
+        )

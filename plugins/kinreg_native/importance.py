@@ -1,6 +1,7 @@
 """Importance sampling with scrambled Sobol points."""
 
 from collections.abc import Iterator
+from copy import deepcopy
 from functools import lru_cache
 
 import numpy as np
@@ -26,8 +27,12 @@ def sobol(dimensions: int, start: int, stop: int, seed: int) -> np.ndarray:
 
 @lru_cache(maxsize=256)
 def _sobol(dimensions: int, start: int, stop: int, seed: int) -> np.ndarray:
-    engine = qmc.Sobol(dimensions, bits=30, rng=np.random.default_rng(seed))
-    return np.add(engine.random(stop)[start:].T, 2.0**-31, order="C")
+    return np.add(deepcopy(_engine(dimensions, seed)).random(stop)[start:].T, 2.0**-31, order="C")
+
+
+@lru_cache(maxsize=64)
+def _engine(dimensions: int, seed: int) -> qmc.Sobol:
+    return qmc.Sobol(dimensions, bits=30, rng=np.random.default_rng(seed))
 
 
 def normal_points(dimensions: int, size: int, seed: int) -> np.ndarray:

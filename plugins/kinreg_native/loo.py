@@ -5,9 +5,16 @@ import math
 import numpy as np
 
 from kinreg import Design, Loo
-from kinreg_native.escalation import FEWEST_POINTS, HIGH_K, fewest_points, improving_samples, out_of_reach
+from kinreg_native.escalation import (
+    FEWEST_POINTS,
+    HIGH_K,
+    fewest_points,
+    improving_samples,
+    out_of_reach,
+)
 from kinreg_native.ratios import Ratios
 from kinreg_native.refit import refit
+from kinreg_native.sums import batch_error
 from kinreg_native.target import Target
 
 _AIM = 0.05  # Monte Carlo error of the ELPD
@@ -36,7 +43,7 @@ def leave_one_out(design: Design, seed: int) -> Loo:
         k = np.zeros(len(noisy))
         # A larger sample may clear the doubts for less than the refits would cost.
         affordable = len(sample.points) // _REFIT_COST if sample.ess < _ENOUGH else math.inf
-        if not affordable and (error := ratios.error(noisy[:0])) > most:
+        if not affordable and (error := batch_error(ratios.departures(noisy[:0]))) > most:
             continue
         if len(noisy):
             errors = ratios.errors(noisy)
@@ -48,7 +55,7 @@ def leave_one_out(design: Design, seed: int) -> Loo:
         if steep and len(doubtful) <= affordable:
             doubtful = np.union1d(doubtful, ratios.truncating())
         if len(doubtful) <= affordable:
-            error = ratios.error(doubtful) if affordable else error
+            error = batch_error(ratios.departures(doubtful)) if affordable else error
             if error <= most:
                 break
     else:
@@ -56,8 +63,8 @@ def leave_one_out(design: Design, seed: int) -> Loo:
 
     pointwise = target.likelihood.at_mode - ratios.pointwise
     if len(doubtful):
-        pointwise[doubtful], refit_error = refit(target, sample, doubtful, seed, _AIM)
-        error = math.hypot(error, refit_error)
+        pointwise[doubtful], shared, own = refit(target, sample, doubtful, seed, _AIM)
+        error = math.hypot(batch_error(ratios.departures(doubtful) + shared), own)
     shapes = k.tolist()
     diagnostics: dict[str, float | str] = {
         "method": sample.method,

@@ -16,6 +16,7 @@ from kinreg_native.slices import KNOTS, invert, join, tabulate
 from kinreg_native.target import Target
 
 _LARGEST_RESIDUAL = 4.0  # so that one sharp edge does not hide all else
+_MOST_TEMPERING = 0.6  # summed in squares over the axes, which is about the log of the ESS lost
 _SKEWED = 0.2  # an eigenvalue of the diagnostic matrix that is worth an axis of its own
 _INERTIA = 4e-4  # which keeps an axis still if nothing along it is skewed
 _GAUSSIAN = 0.2  # rms departure of the log density from a Gaussian's, below which that will do
@@ -129,7 +130,7 @@ def _order(
     tempering: np.ndarray,
 ) -> None:
     """Put the least Gaussian axis first, where Sobol points are best, and say how to widen each."""
-    size = len(axes)
+    size, cost = len(axes), 0.0
     for j in range(size):
         # Eigenvectors come with arbitrary signs, which rounding must not be able to flip.
         lean = 0.0
@@ -139,3 +140,6 @@ def _order(
             axes[j, m] = math.copysign(1.0, lean) * vectors[m, size - 1 - j]
         wanted = 1 - 1 / (1 + 0.6 * departures[size - 1 - j])
         tempering[j] = least if wanted < least else wanted if wanted < 0.5 else 0.5
+        cost += tempering[j] * tempering[j]
+    for j in range(size if cost > _MOST_TEMPERING else 0):
+        tempering[j] *= math.sqrt(_MOST_TEMPERING / cost)

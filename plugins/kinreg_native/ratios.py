@@ -10,7 +10,7 @@ import numpy as np
 
 from kinreg.numerics import kernel, pareto_k, precise_log
 from kinreg_native.sample import Sample
-from kinreg_native.sums import BATCHES, EXCESS, SQUARED, WITH_CONTROL, batch_error, new_sums
+from kinreg_native.sums import BATCHES, EXCESS, SQUARED, WITH_CONTROL, new_sums
 from kinreg_native.target import Target
 
 _SMALLEST_MEAN = 1e-3  # below it, ratio - 1 has lost too many digits
@@ -38,11 +38,11 @@ class Ratios:
             deviations = weights * (deviations[:, : size // 2] - deviations[:, size // 2 :])
         self._deviations = deviations
 
-    def error(self, left_out: np.ndarray) -> float:
-        """The Monte Carlo error of the weighted sum of the log densities, but for these."""
+    def departures(self, left_out: np.ndarray) -> np.ndarray:
+        """Each batch's departure from its share of the weighted ELPD, but for these galaxies."""
         kept = np.ones(len(self.noise))
         kept[left_out] = 0
-        return batch_error(self._deviations.dot(kept))
+        return -self._deviations.dot(kept)
 
     def errors(self, galaxies: np.ndarray) -> np.ndarray:
         """The Monte Carlo error of each of these galaxies' log densities."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from kinreg.numerics import pareto_k
-from kinreg_native.sums import BATCHES, batch_error
+from kinreg_native.sums import BATCHES
 from kinreg_native.target import NO_SUMS
 
 
@@ -36,7 +36,7 @@ class Sample:
         """They add up to 1."""
         self.total = np.exp(peak) / self.largest
         """What they added up to at first."""
-        self.ess = efficiency / float(self.weights.dot(self.weights))
+        self.ess = float(efficiency / self.weights.dot(self.weights))
         """Effective sample size (Kong 1992)."""
 
     @property
@@ -50,12 +50,8 @@ class Sample:
         centred = self.points - mean
         return mean, (centred.T * self.weights) @ centred
 
-    def log_mean(self, log_values: np.ndarray) -> tuple[float, float, float]:
-        """The log of the mean of exp(`log_values`), its error, and the share of `ess` behind it."""
-        logs = log_values + self.log_weights
-        top = logs.max()
-        terms = np.exp(logs - top)
-        value = top + np.log(terms.sum() * self.largest) - self.log_weights.max()
-        terms /= terms.sum()
-        error = batch_error((terms - self.weights).reshape(BATCHES, -1).sum(axis=1))
-        return float(value), error, self.efficiency / float(terms.dot(terms)) / self.ess
+    def spread(self, terms: np.ndarray) -> tuple[np.ndarray, float]:
+        """For a sum of weighted terms, each batch's relative departure and the effective points."""
+        shares = terms / terms.sum()
+        departures = (shares - self.weights).reshape(BATCHES, -1).sum(axis=1)
+        return departures, self.efficiency / float(shares.dot(shares))

@@ -132,8 +132,8 @@ def test_a_large_sample_is_gaussian_and_needs_no_weights(simulate, assert_summar
 
 def test_diagnostics_have_the_same_keys_on_every_path(simulate, make_design):
     easy, _ = simulate(500, 2)
-    x = np.random.default_rng(0).normal(size=(40, 3))
-    hard = make_design(x, x.sum(axis=1) > 0, scale=100)
+    x = np.random.default_rng(0).normal(size=(20, 5))
+    hard = make_design(x, x.sum(axis=1) > 0, scale=20)
     fits = [Native(draws=400).fit(design, 1).diagnostics for design in (easy, hard)]
     loos = [Native().loo(design, 1).diagnostics for design in (easy, hard)]
     assert [fit["method"] for fit in fits] == ["importance", "hamiltonian"]

@@ -62,12 +62,17 @@ from .registry import register as register
 from .regression.folds import grouped_folds as grouped_folds
 from .regression.folds import stratified_folds as stratified_folds
 from .selection.comparison import compare as compare
-from .selection.exhaustive import search as search
 from .selection.penalised import Lasso as Lasso
 from .selection.penalised import lasso as lasso
 from .selection.ranking import Search as Search
+from .selection.searching import search as search
 from .study.orchestrator import run as run
 from .study.result import Study as Study
-from .study.settings import Settings as Settings
+from .settings.study_file import Settings as Settings
 from .tables import read_table as read_table
 from .tables import write_table as write_table
+from .study.saved import load_study as load_study
+from .study.saved import SavedStudy as SavedStudy
+from . import settings as settings
+
+__version__: str

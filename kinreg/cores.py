@@ -88,7 +88,7 @@ def map_threads(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
 
 
 class _SingleBlasThread:
-    """The limit is the whole process's, so the first to come sets it and the last to go lifts it."""
+    """The limit is the whole process's: the first to come sets it, and the last to go lifts it."""
 
     def __init__(self) -> None:
         self._lock, self._holders, self._limits = threading.Lock(), 0, ExitStack()

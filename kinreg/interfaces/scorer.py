@@ -86,4 +86,4 @@ class Scorer(Plugin):
 
     @abstractmethod
     def score(self, fit: Any) -> Score:
-        """The score of a `kinreg.Fit`. In a search a Fit computes only what this method asks of it."""
+        """The score of a `kinreg.Fit`, which in a search computes only what this asks of it."""

@@ -70,8 +70,9 @@ class Target:
             doubts = {name: stated.pop(name) for name in stated.keys() & Uncertainty.model_fields}
             uncertainty, declared = Uncertainty(**doubts), Declared(**stated)
         given = as_sample(data, **declared.reading)
-        needed = needed_columns(model.card, uncertainty)
-        sample = align(declared.apply(given), model.conventions, needed=needed, accept=accept)
+        sample = declared.apply(given)
+        needed = needed_columns(model.card, uncertainty, sample)
+        sample = align(sample, model.conventions, needed=needed, accept=accept)
         inputs = Inputs.of(model.card, sample, uncertainty)
         mapped = [spec.source for name, spec in declared.columns.items() if name.lower() == "id"]
         notes = ["The model was fitted to simulated galaxies."] if model.card.simulated else []

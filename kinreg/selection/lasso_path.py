@@ -1,84 +1,213 @@
 """The LASSO path and its cross-validation, on glmnet's conventions (Friedman et al. 2010).
 
-The objective is the mean negative log likelihood plus λ times the sum of |coefficient × sd|.
+The objective is the mean negative log likelihood plus λ times the sum of |coefficient × sd|. It is
+minimised by proximal Newton steps (Lee, Sun & Saunders 2014), each of which is one call of SciPy's
+non-negative least squares.
 """
 
-import warnings
+from __future__ import annotations
+
+from dataclasses import replace
 
 import numpy as np
-from scipy.special import expit
-from threadpoolctl import threadpool_limits
 
+from kinreg import numerics
+from kinreg.cores import map_threads
 from kinreg.errors import KinregError
+from kinreg.interfaces.design import Design
+from kinreg.numerics.newton import add_likelihood
 
 _PATH_LENGTH = 100
 _SMALLEST_PROBABILITY = 1e-5  # glmnet's, so that one confident miss cannot decide λ
+_LAST_STEP = 1e-3  # Newton's error after a step is about its square
+_DAMPING = 1e-9  # keeps a step finite along a copied column, and does not move the solution
+_MOST_STEPS = 200
+_CELLS = 2**18
 
 
-def default_lambdas(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Falling in equal ratios from the smallest λ that keeps every predictor out."""
-    top = np.abs((y - y.mean()) @ (x - x.mean(axis=0)) / x.std(axis=0)).max() / len(y)
-    bottom = 1e-4 if len(y) > x.shape[1] else 1e-2
-    return max(top, 1e-6) * np.geomspace(1, bottom, _PATH_LENGTH)
+@numerics.kernel
+def _softmax_derivatives(x: np.ndarray, y: np.ndarray, beta: np.ndarray) -> tuple:
+    gradient, curvature = np.zeros(len(beta)), np.zeros((len(beta), len(beta)))
+    value = add_likelihood(x, y, beta, gradient, curvature)
+    for j in range(len(beta)):
+        for m in range(j):
+            curvature[m, j] = curvature[j, m]
+    return value, gradient, curvature
 
 
-def solve_path(x: np.ndarray, y: np.ndarray, lambdas: np.ndarray) -> np.ndarray:
-    """An array (λ, 1 + columns) of the intercept and slopes, for falling `lambdas`."""
-    from glum import GeneralizedLinearRegressor
-    from sklearn.exceptions import ConvergenceWarning
-
-    mean = x.mean(axis=0)
-    # A flag can be constant within a fold; it then stays out.
-    scale = np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), np.inf)
-    model = GeneralizedLinearRegressor(
-        family="binomial",
-        l1_ratio=1,
-        alpha=lambdas.tolist(),
-        alpha_search=True,
-        solver="irls-cd",
-        gradient_tol=1e-6,
-        max_iter=500,
-        random_state=np.random.RandomState(0),
-    )
-    # One thread, so that results do not depend on the cores.
-    with threadpool_limits(1), warnings.catch_warnings(action="error", category=ConvergenceWarning):
-        try:
-            model.fit((x - mean) / scale, y)
-        except ConvergenceWarning as warning:
-            raise KinregError(
-                "The LASSO did not converge. Leave out the smallest lambdas, or one of two "
-                "predictors that are nearly the same."
-            ) from warning
-    # At the top of the path rounding can let a predictor in.
-    slopes = np.where(np.abs(model.coef_path_) > 1e-10, model.coef_path_, 0.0) / scale
-    return np.column_stack([model.intercept_path_ - slopes @ mean, slopes])
+def equations(design: Design) -> int:
+    """Rows of coefficients. Several classes get one each, so that no reference class matters."""
+    is_symmetric = design.family.is_softmax and len(design.classes) > 2
+    return len(design.classes) if is_symmetric else design.shape[0]
 
 
-def deviance(x: np.ndarray, y: np.ndarray, path: np.ndarray, floor: float = 1e-300) -> np.ndarray:
-    """The mean binomial deviance at each λ."""
-    sign = 2 * y - 1
-    own = (expit(sign * (point[0] + x @ point[1:])) for point in path)
-    return np.array([-2 * np.log(p.clip(floor, 1 - floor)).mean() for p in own])
+class Objective:
+    """A point is each equation's coefficients of the standardised columns, then the free values."""
 
+    def __init__(self, design: Design) -> None:
+        self.original, self.shape = design, (equations(design), design.shape[1])
+        self.centres = np.average(design.x, 0, _row_weights(design))
+        self.centres[0] = 0
+        x = design.x - self.centres
+        self.scales = np.sqrt(np.average(np.square(x), 0, _row_weights(design)))
+        # A flag can be constant within a fold; it then stays out.
+        self.scales[1:][np.ptp(design.x[:, 1:], axis=0) == 0] = np.inf
+        self.design = numerics.with_certain_labels(replace(design, x=x / self.scales))[0]
+        weights = self.design.weights
+        self.weights = np.ones(self.design.galaxies) if weights is None else weights
+        self.total, self.is_plain = self.weights.sum(), numerics.is_plain_softmax(self.design)
+        self.data = numerics.read_only(self.design.x.T), numerics.read_only(self.design.y)
+        free = numerics.free_priors(design)[0]
+        self.start = np.append(np.zeros(self.shape), free)
+        self.penalised = np.flatnonzero(np.arange(np.prod(self.shape)) % self.shape[1])
+        others = np.setdiff1d(np.arange(len(self.start)), self.penalised)
+        self.order = np.append(others, self.penalised)
+        self.contrasts = np.eye(len(self.start))
+        if self.shape != design.shape:
+            against_first = np.eye(self.shape[0])[1:] - np.eye(self.shape[0])[0]
+            self.contrasts = np.kron(against_first, np.eye(self.shape[1]))
+        self.damping = _DAMPING * np.eye(len(self.start))
 
-def useful_length(x: np.ndarray, y: np.ndarray, path: np.ndarray) -> int:
-    """Where a default path ends: when the fit is perfect, or has stopped improving."""
-    deviances = deviance(x, y, path)
-    explained = 1 - deviances / deviances[0]
-    finished = (np.diff(explained, prepend=-1) < 1e-5) | (explained > 0.999)
-    finished[:4], finished[-1] = False, True
-    return int(finished.argmax()) + 1
+    def expand(self, point: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        """The mean log likelihood, its gradient and its negative Hessian."""
+        own = self.contrasts @ point
+        if self.is_plain:
+            value, gradient, curvature = _softmax_derivatives(*self.data, own)
+        else:
+            size = np.prod(self.design.shape)
+            at = own[:size].reshape(self.design.shape), own[size:]
+            each, scores, curvature = numerics.scores_and_information(self.design, *at)
+            value, gradient = self.weights @ each, scores @ self.weights
+            values, vectors = np.linalg.eigh(curvature)  # it need not be concave
+            curvature = vectors * np.abs(values) @ vectors.T
+        curvature = self.contrasts.T @ curvature @ self.contrasts
+        return value / self.total, gradient @ self.contrasts / self.total, curvature / self.total
+
+    def minimise(self, point: np.ndarray, penalty: float) -> tuple[np.ndarray, float]:
+        """The solution nearest `point`, and its mean log likelihood."""
+        previous, best = point, -np.inf
+        for _ in range(_MOST_STEPS):
+            value, gradient, curvature = self.expand(point)
+            objective = value - penalty * np.abs(point[self.penalised]).sum()
+            if not objective >= best - 1e-12:
+                point = (point + previous) / 2
+                continue
+            previous, best = point, objective
+            point = self._proximal_step(point, gradient, curvature + self.damping, penalty)
+            step = point - previous
+            gain = step @ curvature @ step
+            if np.abs(step).max() < _LAST_STEP or gain < 1e-14:
+                return point, value + gradient @ step - gain / 2
+        raise KinregError(
+            "The LASSO did not converge. Leave out the smallest lambdas, or one of two predictors "
+            "that are nearly the same."
+        )
+
+    def _proximal_step(
+        self, point: np.ndarray, gradient: np.ndarray, curvature: np.ndarray, penalty: float
+    ) -> np.ndarray:
+        """The penalised minimum of the quadratic.
+
+        With curvature = LLᵀ and u = Lᵀ(point - new) + L⁻¹gradient, it is the u nearest to an
+        unpenalised step for which |Lu| ≤ penalty: a least-distance problem, whose multipliers are
+        the coefficients, and which NNLS solves (Lawson & Hanson 1974, chapter 23).
+        """
+        from scipy.linalg.lapack import dpotrf, dtrtri
+        from scipy.optimize import nnls
+
+        pull, penalised, order = curvature @ point + gradient, self.penalised, self.order
+        count = len(point) - len(penalised)
+        root = dpotrf(curvature[order[:, None], order], lower=True)[0]
+        inverse = dtrtri(root, lower=True)[0]
+        target = inverse @ pull[order]
+        # The unpenalised coordinates come first, so the lower block has them profiled out.
+        block = root[count:, count:].T
+        linear = target[count:] @ block
+        system = np.vstack([np.hstack([block, -block]), np.append(linear, -linear) - penalty])
+        wanted = np.zeros(len(system))
+        wanted[-1] = 1
+        parts, distance = nnls(system, wanted, maxiter=50 * len(system))
+        slopes = (parts[: len(penalised)] - parts[len(penalised) :]) / distance**2
+        new = np.empty_like(point)
+        new[penalised] = slopes
+        new[order[:count]] = (target[:count] - slopes @ root[count:, :count]) @ inverse[:count, :count]
+        return new
+
+    def default_lambdas(self) -> np.ndarray:
+        """Falling in equal ratios from the smallest λ that keeps every predictor out."""
+        top = np.abs(self.expand(self._empty())[1][self.penalised]).max()
+        bottom = 1e-4 if self.design.galaxies > self.shape[1] - 1 else 1e-2
+        return max(top, 1e-6) * np.geomspace(1, bottom, _PATH_LENGTH)
+
+    def _empty(self) -> np.ndarray:
+        """The model with no predictors."""
+        point = self.start
+        for _ in range(2):  # the second round leaves no error to speak of
+            point = self.minimise(point, 1e3)[0]
+        return point
+
+    def path(self, lambdas: np.ndarray, *, may_end: bool = False) -> np.ndarray:
+        """A point for each falling λ. It `may_end` when the fit is perfect or stops improving."""
+        empty = self._empty()
+        points, values, null = [empty, empty], [], self.expand(empty)[0]
+        for number, penalty in enumerate(lambdas):
+            # The path is nearly straight in log λ, except where a coefficient leaves.
+            steps = np.diff(np.log(lambdas[max(number - 2, 0) : number + 1]))
+            reach = min(steps[1] / steps[0], 1.0) if len(steps) == 2 else 0.0
+            point, value = self.minimise(points[-1] + reach * (points[-1] - points[-2]), penalty)
+            points.append(point)
+            values.append(value)
+            # A density has no perfect fit, so its gains count as they are.
+            unit = -null if self.design.classes else 1.0
+            is_perfect = self.design.classes and value > null / 1000
+            if may_end and number >= 4 and (is_perfect or value - values[-2] < 1e-5 * unit):
+                break
+        found = np.array(points[2:])
+        # At the top of the path rounding can let a predictor in.
+        found[:, self.penalised] *= np.abs(found[:, self.penalised]) > 1e-8
+        return found
+
+    def coefficients(self, path: np.ndarray) -> np.ndarray:
+        """(λ, equations, columns), for the design's own columns."""
+        found = path[:, : np.prod(self.shape)].reshape(-1, *self.shape) / self.scales
+        found[:, :, 0] -= found @ self.centres
+        return found
+
+    def deviance(self, path: np.ndarray, other: Design) -> np.ndarray:
+        """Of other galaxies at each λ, summed with their weights."""
+        draws, total = self.coefficients(path), np.zeros(len(path))
+        if self.shape != other.shape:
+            draws = draws[:, 1:] - draws[:, :1]
+        parameters = numerics.constrain(other, path[:, np.prod(self.shape) :])
+        step = max(1, _CELLS * other.galaxies // (len(other.x) * len(path)))
+        for start in range(0, other.galaxies, step):
+            part = other.take(slice(start, start + step))
+            each = part.log_likelihood(draws, parameters)
+            if other.classes:
+                each = each.clip(np.log(_SMALLEST_PROBABILITY), np.log1p(-_SMALLEST_PROBABILITY))
+            total += each.sum(axis=0) if part.weights is None else part.weights @ each
+        return -2 * total
 
 
 def cross_validate(
-    x: np.ndarray, y: np.ndarray, lambdas: np.ndarray, folds: np.ndarray
+    design: Design, lambdas: np.ndarray, folds: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The held-out deviance per galaxy at each λ, and its standard error among the folds."""
-    numbers, sizes = np.unique(folds, return_counts=True)
-    by_fold = np.empty((len(numbers), len(lambdas)))
-    for row, held in enumerate(folds == number for number in numbers):
-        path = solve_path(x[~held], y[~held], lambdas)
-        by_fold[row] = deviance(x[held], y[held], path, _SMALLEST_PROBABILITY)
+    numbers, places = np.unique(folds, return_inverse=True)
+    sizes = np.bincount(places, design.weights)
+
+    def held_out(place: int) -> np.ndarray:
+        objective = Objective(design.take(places != place))
+        return objective.deviance(objective.path(lambdas), design.take(places == place))
+
+    # On a small table threads would only queue for the interpreter.
+    spread = map_threads if design.x.size > _CELLS else map
+    by_fold = np.array(list(spread(held_out, range(len(numbers))))) / sizes[:, None]
     mean = np.average(by_fold, axis=0, weights=sizes)
     variance = np.average((by_fold - mean) ** 2, axis=0, weights=sizes)
     return mean, np.sqrt(variance / (len(numbers) - 1))
+
+
+def _row_weights(design: Design) -> np.ndarray:
+    weights = np.ones(design.galaxies) if design.weights is None else design.weights
+    return weights if design.starts is None else design.each_row(weights / np.diff(design.starts))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -11,24 +11,39 @@ import pandas as pd
 from kinreg.catalogue import Sample, as_sample
 from kinreg.display import Readable
 from kinreg.errors import KinregError
-from kinreg.model.fitting import checked_seed
+from kinreg.cores import single_blas_thread
+from kinreg.numerics.possible import with_enough_rows
+from kinreg.seeds import checked_seed
+from kinreg.regression.keywords import ModelKeywords, with_model_keywords
+from kinreg.regression.terms import fixed_terms
+from kinreg.tables import aligned
 from kinreg.regression.folds import stratified_folds
 from kinreg.regression.problem import Problem
-from kinreg.selection.lasso_path import cross_validate, default_lambdas, solve_path, useful_length
+from kinreg.selection.lasso_path import Objective, cross_validate
 
 _FOLD = "kinreg fold"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Lasso(Readable):
-    """A LASSO path and its cross-validation. λ is on glmnet's scale, and falls along the path."""
+    """A LASSO path and its cross-validation. λ is on glmnet's scale, and falls along the path.
+
+    Examples
+    --------
+    >>> import kinreg
+    >>> table = kinreg.classify(kinreg.load_survey("simulated"))
+    >>> path = kinreg.lasso(table, predictors=["log_mass", "log_sigma5"])
+    >>> path.lambda_1se >= path.lambda_min
+    True
+    """
 
     coefficients: pd.DataFrame
-    """A row per λ: the intercept and each column's coefficient, in the table's own units."""
+    """A row per λ: the intercept and each column's coefficient, in the table's own units.
+    With several classes each has its own, named as "log_mass (disc)"."""
     scales: pd.Series
     """Each column's sd. The penalty is on the coefficient times this."""
     cv_deviance: np.ndarray
-    """Held-out binomial deviance per galaxy, at each λ."""
+    """Held-out deviance per galaxy, at each λ."""
     cv_se: np.ndarray
     folds: np.ndarray
     """The fold of each galaxy used."""
@@ -36,6 +51,7 @@ class Lasso(Readable):
 
     @property
     def lambdas(self) -> np.ndarray:
+        """The penalties, falling."""
         return self.coefficients.index.to_numpy()
 
     @property
@@ -65,10 +81,12 @@ class Lasso(Readable):
 
     @property
     def simulated(self) -> bool:
+        """Whether the galaxies are."""
         return self.problem.sample.simulated
 
     @property
     def cuts(self) -> pd.DataFrame:
+        """Each cut on the way to the rows used, and the number it removed."""
         return self.problem.sample.cuts
 
     @property
@@ -94,7 +112,7 @@ class Lasso(Readable):
     def describe(self) -> list[str | pd.DataFrame]:
         chosen = self.coefficients.loc[[self.lambda_min, self.lambda_1se]]
         return [
-            f"The LASSO on {len(self.folds):,}{' simulated' * self.simulated} galaxies, in "
+            f"The LASSO on {len(self.folds):,}{' simulated' if self.simulated else ''} galaxies, in "
             f"{len(np.unique(self.folds))} folds: lambda_min = {self.lambda_min:.3g}, "
             f"lambda_1se = {self.lambda_1se:.3g}",
             f"Kept at lambda_1se: {', '.join(self.selected) or 'no predictor'}",
@@ -103,6 +121,7 @@ class Lasso(Readable):
         ]
 
 
+@with_model_keywords
 def lasso(
     data: Any,
     *,
@@ -111,17 +130,41 @@ def lasso(
     folds: int | Sequence[int] | np.ndarray = 5,
     lambdas: Sequence[float] | np.ndarray | None = None,
     seed: int = 0,
-    positive: bool | int | str | None = None,
+    **options: Unpack[ModelKeywords],
 ) -> Lasso:
-    """The cross-validated LASSO path for two classes, on the galaxies that have every predictor.
+    """The cross-validated LASSO path, on the galaxies that have every predictor.
 
-    `folds` is a number of stratified folds, drawn with `seed`, or a fold number for each row of
-    `data`. Each column of a spline or category is penalised alone.
+    Each column of a spline or category is penalised alone. The penalty takes the priors' place.
+
+    Parameters
+    ----------
+    data, outcome, predictors
+        As for `fit`, without groups or smooths.
+    folds
+        A number of stratified folds, or a fold number for each row of `data`.
+    lambdas
+        The penalties. By default glmnet's sequence.
+    seed
+        Deals the folds.
+    **options
+
+    Returns
+    -------
+    Lasso
+
+    Examples
+    --------
+    >>> import kinreg
+    >>> table = kinreg.classify(kinreg.load_survey("simulated"))
+    >>> kinreg.lasso(table, predictors=["log_mass", "log_sigma5"]).drop_order
+    ('log_sigma5', 'log_mass')
     """
+    if priors := [name for name in options if name.startswith(("prior_", "intercept_"))]:
+        raise KinregError(f"The LASSO has a penalty and no priors. Leave out {priors[0]}.")
     sample = as_sample(data)
     if not isinstance(folds, Integral):
         sample = _with_folds(sample, folds)
-    problem = Problem.build(sample, outcome=outcome, predictors=predictors, positive=positive)
+    problem = Problem.build(sample, outcome=outcome, predictors=predictors, **options)
     if isinstance(folds, Integral):
         return lasso_problem(problem, int(folds), lambdas, seed)
     return lasso_problem(problem, problem.sample.table[_FOLD].to_numpy(), lambdas, seed)
@@ -134,44 +177,47 @@ def lasso_problem(
     seed: int = 0,
 ) -> Lasso:
     """`lasso` on rows already chosen, such as a search's."""
-    design = problem.design
-    if len(design.classes) > 2:
+    if problem.design.blocks:
         raise KinregError(
-            f"The LASSO takes two classes, not {len(design.classes)} ({', '.join(design.classes)})."
-            " Merge some, or use the search."
+            "The LASSO takes no groups or smooths, whose effects have a learned scale already. "
+            "Leave them out, or use the search."
         )
     if not problem.terms:
         raise KinregError("The LASSO needs at least one predictor.")
-    x, y = design.x[:, 1:], design.y
+    problem = with_enough_rows(problem)
+    design = problem.design
     if isinstance(folds, int):
-        folds = stratified_folds(y, folds, checked_seed(seed))
-    _check_folds(folds, y, design.classes)
-    grid = default_lambdas(x, y) if lambdas is None else _checked_lambdas(lambdas)
-    path = solve_path(x, y, grid)
-    if lambdas is None:
-        path = path[: useful_length(x, y, path)]
+        folds = stratified_folds(design.y, folds, checked_seed(seed))
+    _check_folds(folds, design.y, design.classes)
+    with single_blas_thread():
+        objective = Objective(design)
+        grid = objective.default_lambdas() if lambdas is None else _checked_lambdas(lambdas)
+        path = objective.coefficients(objective.path(grid, may_end=lambdas is None))
         grid = grid[: len(path)]
-    cv_deviance, cv_se = cross_validate(x, y, grid, folds)
-
-    coefficients = pd.DataFrame(path, pd.Index(grid, name="lambda"), design.columns)
-    for term in problem.terms:
-        if len(term.factors) == 1:  # products and splines stay as the model defines them
-            centre = getattr(term.factors[0], "centre", 0.0)
-            coefficients["intercept"] -= centre * coefficients[term.columns[0]]
-    listed = [column for term in problem.terms for column in term.columns]
-    scales = pd.Series(x.std(axis=0), design.columns[1:])[listed]
+        cv_deviance, cv_se = cross_validate(design, grid, folds)
     for array in (cv_deviance, cv_se):
         array.flags.writeable = False
-    return Lasso(coefficients[["intercept", *listed]], scales, cv_deviance, cv_se, folds, problem)
+
+    terms = fixed_terms(problem.terms)
+    for term in terms:
+        if len(term.factors) == 1:  # products and splines stay as the model defines them
+            centre = getattr(term.factors[0], "centre", 0.0)
+            path[:, :, 0] -= centre * path[:, :, design.columns.index(term.columns[0])]
+    listed = [0, *(design.columns.index(column) for term in terms for column in term.columns)]
+    suffixes = [f" ({name})" for name in design.classes[-path.shape[1] :]]
+    suffixes = suffixes if path.shape[1] > 1 else [""]
+    names = [design.columns[column] + suffix for column in listed for suffix in suffixes]
+    values = path[:, :, listed].transpose(0, 2, 1).reshape(len(grid), -1)
+    scales = pd.Series(objective.scales[listed].repeat(len(suffixes)), names)[len(suffixes) :]
+    coefficients = pd.DataFrame(values, pd.Index(grid, name="lambda"), names)
+    return Lasso(coefficients, scales, cv_deviance, cv_se, folds, problem)
 
 
 def _with_folds(sample: Sample, folds: Any) -> Sample:
     """The fold numbers as a column, so that they stay with their rows through any cut."""
-    numbers = np.asarray(folds)
-    if numbers.shape != (len(sample),) or numbers.dtype.kind not in "iuf" or (numbers % 1).any():
-        raise KinregError(
-            f"folds must be a whole number, or one for each of the table's {len(sample):,} rows."
-        )
+    numbers = aligned(folds, sample.table.index, "folds").to_numpy()
+    if numbers.dtype.kind not in "iuf" or (numbers % 1).any():
+        raise KinregError("folds must be a whole number, or one for each of the table's rows.")
     return replace(sample, table=sample.table.assign(**{_FOLD: numbers}))
 
 

@@ -1,7 +1,7 @@
 """The result of a search, and the questions that it answers."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -23,9 +23,47 @@ def formula(subset: Iterable[str]) -> str:
     return " + ".join(subset) or "intercept only"
 
 
+@dataclass(frozen=True)
+class Proof:
+    """What is certain of a search by branch and bound, which scores only a shortlist."""
+
+    predictors: Subset
+    subsets: int
+    """How many it covered."""
+    margins: dict[str, float]
+    """By each of these criteria, every model this close to the best is in the table."""
+    largest_size: int
+    """So are the best by them of every size up to this."""
+
+    def sentences(self, scorers: Iterable[str]) -> list[str]:
+        close = ", or ".join(
+            f"{margin:.2g} of it by {name}" for name, margin in self.margins.items()
+        )
+        proved = (
+            f"Proved by branch and bound over {self.subsets:,} subsets: the best by "
+            f"{' and '.join(self.margins)}, overall and of each size up to {self.largest_size}. "
+            f"Every model within {close}, is listed."
+        )
+        return [proved] + [
+            f"Only shortlisted: the best by {name} is the best of those models and of its leaders' "
+            "neighbours."
+            for name in scorers
+            if name not in self.margins
+        ]
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Search(Readable):
-    """Every subset's scores. A method's `scorer` defaults to the search's first."""
+    """The subsets' scores, from `kinreg.search`. A method's `scorer` defaults to the first.
+
+    Examples
+    --------
+    >>> import kinreg
+    >>> table = kinreg.classify(kinreg.load_survey("simulated"))
+    >>> found = kinreg.search(table, predictors=["log_mass", "round"])
+    >>> len(found.table), found.fit("one-se").predictors
+    (4, ('log_mass', 'round'))
+    """
 
     table: pd.DataFrame
     """A row per subset, best first: predictors, size, each score, its difference from the best
@@ -34,19 +72,32 @@ class Search(Readable):
     scorers: tuple[Scorer, ...]
     backend: Backend
     seed: int
+    proof: Proof | None = None
+    """None if every subset was scored."""
+
+    def require_exhaustive(self, what: str) -> None:
+        """Refuse something that would be wrong on a shortlist."""
+        if self.proof:
+            raise KinregError(
+                f"{what} needs every subset's score, and this search by branch and bound scored "
+                f"{len(self.table):,} of {self.proof.subsets:,}. Search again among fewer "
+                'predictors, or with method="exhaustive".'
+            )
 
     @property
     def simulated(self) -> bool:
+        """Whether the galaxies are."""
         return self.problem.sample.simulated
 
     @property
     def predictors(self) -> Subset:
         """The candidates."""
-        used = set().union(*self.table["predictors"])
+        used = self.proof.predictors if self.proof else set().union(*self.table["predictors"])
         return tuple(name for name in self.problem.predictors if name in used)
 
     @property
     def cuts(self) -> pd.DataFrame:
+        """Each cut on the way to the search's rows, and the number it removed."""
         return self.problem.sample.cuts
 
     @property
@@ -55,6 +106,7 @@ class Search(Readable):
         return self.table.reindex(columns=["predictors", "error"]).dropna()
 
     def scorer(self, name: str | None = None) -> Scorer:
+        """One of the search's scorers."""
         by_name = {scorer.name: scorer for scorer in self.scorers}
         if name is not None and name not in by_name:
             raise KinregError(f"This search was not scored by {name!r}. {suggest(name, by_name)}")
@@ -67,11 +119,15 @@ class Search(Readable):
         return scored.sort_values(chosen.name, ascending=not chosen.higher_is_better, kind="stable")
 
     def best(self, scorer: str | None = None) -> Subset:
+        """The predictors of the top model."""
         return self.ranked(scorer)["predictors"].iloc[0]
 
     def best_by_size(self, scorer: str | None = None) -> pd.DataFrame:
-        """The table's best row for each number of predictors."""
-        return self.ranked(scorer).drop_duplicates("size").sort_values("size", ignore_index=True)
+        """The table's best row for each number of predictors that was searched in full."""
+        best = self.ranked(scorer).drop_duplicates("size")
+        if self.proof:
+            best = best[best["size"] <= max(self.proof.largest_size, best["size"].iloc[0])]
+        return best.sort_values("size", ignore_index=True)
 
     def ties(self, scorer: str | None = None) -> list[Subset]:
         """The other models that Monte Carlo error cannot tell from the best."""
@@ -120,18 +176,21 @@ class Search(Readable):
             "one_se": self.one_se(),
             "best_by_size": self.best_by_size().to_dict("records"),
             "failed": self.failed.to_dict("records"),
-        }
+        } | ({"proof": asdict(self.proof)} if self.proof else {})
 
     def describe(self) -> list[str | pd.DataFrame]:
         first = self.scorers[0].name
         shown = [s.name for s in self.scorers] + [f"{first}_diff", f"{first}_diff_se"]
         top = self.ranked().head(10)
-        galaxies = f"{len(self.problem.design.y):,}{' simulated' * self.simulated} galaxies"
+        galaxies = (
+            f"{len(self.problem.design.y):,}{' simulated' if self.simulated else ''} galaxies"
+        )
         return [
             f"{len(self.table):,} subsets on {galaxies}",
+            *(self.proof.sentences(s.name for s in self.scorers) if self.proof else []),
             *(f"Best by {s.name}: {formula(self.best(s.name))}" for s in self.scorers),
             *(f"Tied by {first}: {formula(subset)}" for subset in self.ties()[:5]),
             f"Smallest within one standard error: {formula(self.one_se())}",
-            *[f"{len(self.failed):,} subsets failed: see .failed"] * bool(len(self.failed)),
+            *([f"{len(self.failed):,} subsets failed: see .failed"] if len(self.failed) else []),
             top.set_index(top["predictors"].map(formula)).filter(shown),
         ]

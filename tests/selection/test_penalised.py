@@ -1,11 +1,14 @@
 import json
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.special import expit
+from scipy.special import expit, softmax
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import kinreg
 
@@ -103,16 +106,65 @@ def test_separation_a_copied_column_and_a_rare_flag_are_handled(galaxies):
     ("options", "message"),
     [
         ({"folds": 1}, "between 2 and"),
-        ({"folds": [0, 1]}, "each of the table's 400 rows"),
+        ({"folds": [0, 1]}, "400 rows"),
         ({"folds": [np.nan] * 400}, "whole number"),
         ({"folds": [0] * 400}, "at least two folds"),
         ({"lambdas": [0.1, 0]}, "positive numbers"),
         ({"lambdas": "many"}, "positive numbers"),
         ({"predictors": []}, "at least one predictor"),
-        ({"outcome": "kind"}, "two classes, not 3"),
+        ({"predictors": ["log_mass", "(1|kind)"]}, "no groups"),
+        ({"prior_scale": 1}, "no priors"),
     ],
 )
 def test_bad_requests_are_explained(galaxies, options, message):
     table = galaxies.assign(kind=np.array(list("abc"))[galaxies.index % 3])
     with pytest.raises(kinreg.KinregError, match=message):
         kinreg.lasso(table, **{"predictors": PREDICTORS} | options)
+
+
+@pytest.mark.parametrize("classes", ["abc", "abcd"])
+def test_several_classes_meet_the_optimality_conditions(galaxies, classes):
+    rng = np.random.default_rng(0)
+    kind = pd.qcut(galaxies["log_mass"] + rng.normal(0, 0.4, 400), len(classes), list(classes))
+    table = galaxies.assign(kind=kind)
+    path = kinreg.lasso(table, outcome="kind", predictors=PREDICTORS, lambdas=LAMBDAS)
+    x = table[PREDICTORS].to_numpy()
+    for penalty, row in path.coefficients.iterrows():
+        beta = row.to_numpy().reshape(4, len(classes))
+        residuals = pd.get_dummies(kind).to_numpy() - softmax(beta[0] + x @ beta[1:], axis=1)
+        pull = ((x - x.mean(axis=0)) / x.std(axis=0)).T @ residuals / 400
+        assert (np.abs(pull) <= penalty + 1e-5).all()
+        active = beta[1:] != 0
+        np.testing.assert_allclose(pull[active], penalty * np.sign(beta[1:][active]), atol=1e-5)
+    assert path.drop_order[-1].startswith("log_mass (")
+
+
+@pytest.mark.parametrize("family", ["probit", "beta"])
+def test_any_family_ends_at_its_maximum_likelihood(galaxies, family):
+    spin = expit(10.5 - galaxies["log_mass"] + np.random.default_rng(0).normal(0, 0.5, 400))
+    model = {"outcome": "lambda_r"} if family == "beta" else {"family": family}
+    model |= {"data": galaxies.assign(lambda_r=spin), "predictors": PREDICTORS}
+    path = kinreg.lasso(**model, lambdas=[2, 0.1, 1e-7], folds=2).coefficients[PREDICTORS]
+    estimates = kinreg.fit(**model, backend="statsmodels").summary()["mean"]
+    assert not path.iloc[0].any()
+    np.testing.assert_allclose(path.iloc[-1], estimates[PREDICTORS], atol=1e-4)
+
+
+def test_whole_weights_give_the_path_of_repeated_rows(galaxies):
+    weights = np.random.default_rng(0).integers(1, 4, 400)
+    options = {"predictors": PREDICTORS, "lambdas": LAMBDAS}
+    weighted = kinreg.lasso(galaxies, weights=weights, **options)
+    repeated = kinreg.lasso(galaxies.loc[galaxies.index.repeat(weights)], **options)
+    np.testing.assert_allclose(weighted.coefficients, repeated.coefficients, atol=1e-4)
+
+
+def test_concurrent_calls_leave_the_process_as_it_was(galaxies):
+    def run(seed):
+        return kinreg.lasso(galaxies, predictors=PREDICTORS, seed=seed)
+
+    run(0)
+    with threadpool_limits(2):
+        before = list(warnings.filters), threadpool_info()
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(run, range(8)))
+        assert (warnings.filters, threadpool_info()) == before

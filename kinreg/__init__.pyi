@@ -8,6 +8,7 @@ from . import numerics as numerics
 from . import pooling as pooling
 from . import prediction as prediction
 from . import report as report
+from . import settings as settings
 from . import tables as tables
 from . import testing as testing
 from .analyses import added_value as added_value
@@ -66,13 +67,12 @@ from .selection.penalised import Lasso as Lasso
 from .selection.penalised import lasso as lasso
 from .selection.ranking import Search as Search
 from .selection.searching import search as search
+from .settings.study_file import Settings as Settings
 from .study.orchestrator import run as run
 from .study.result import Study as Study
-from .settings.study_file import Settings as Settings
+from .study.saved import SavedStudy as SavedStudy
+from .study.saved import load_study as load_study
 from .tables import read_table as read_table
 from .tables import write_table as write_table
-from .study.saved import load_study as load_study
-from .study.saved import SavedStudy as SavedStudy
-from . import settings as settings
 
 __version__: str

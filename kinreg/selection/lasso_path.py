@@ -130,7 +130,9 @@ class Objective:
         slopes = (parts[: len(penalised)] - parts[len(penalised) :]) / distance**2
         new = np.empty_like(point)
         new[penalised] = slopes
-        new[order[:count]] = (target[:count] - slopes @ root[count:, :count]) @ inverse[:count, :count]
+        new[order[:count]] = (target[:count] - slopes @ root[count:, :count]) @ inverse[
+            :count, :count
+        ]
         return new
 
     def default_lambdas(self) -> np.ndarray:

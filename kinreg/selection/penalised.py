@@ -9,17 +9,17 @@ import numpy as np
 import pandas as pd
 
 from kinreg.catalogue import Sample, as_sample
+from kinreg.cores import single_blas_thread
 from kinreg.display import Readable
 from kinreg.errors import KinregError
-from kinreg.cores import single_blas_thread
 from kinreg.numerics.possible import with_enough_rows
-from kinreg.seeds import checked_seed
-from kinreg.regression.keywords import ModelKeywords, with_model_keywords
-from kinreg.regression.terms import fixed_terms
-from kinreg.tables import aligned
 from kinreg.regression.folds import stratified_folds
+from kinreg.regression.keywords import ModelKeywords, with_model_keywords
 from kinreg.regression.problem import Problem
+from kinreg.regression.terms import fixed_terms
+from kinreg.seeds import checked_seed
 from kinreg.selection.lasso_path import Objective, cross_validate
+from kinreg.tables import aligned
 
 _FOLD = "kinreg fold"
 
@@ -112,8 +112,8 @@ class Lasso(Readable):
     def describe(self) -> list[str | pd.DataFrame]:
         chosen = self.coefficients.loc[[self.lambda_min, self.lambda_1se]]
         return [
-            f"The LASSO on {len(self.folds):,}{' simulated' if self.simulated else ''} galaxies, in "
-            f"{len(np.unique(self.folds))} folds: lambda_min = {self.lambda_min:.3g}, "
+            f"The LASSO on {len(self.folds):,} {'simulated ' if self.simulated else ''}galaxies, "
+            f"in {len(np.unique(self.folds))} folds: lambda_min = {self.lambda_min:.3g}, "
             f"lambda_1se = {self.lambda_1se:.3g}",
             f"Kept at lambda_1se: {', '.join(self.selected) or 'no predictor'}",
             f"Order of dropping out: {', '.join(self.drop_order)}",

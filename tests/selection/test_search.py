@@ -16,7 +16,7 @@ def by_subset(found, column):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_all_128_scores_agree_with_stan_and_statsmodels(sami, stan_subsets, seed):
-    found = kinreg.search(sami, predictors=SEVEN, seed=seed)
+    found = kinreg.search(sami, predictors=SEVEN, prior_scale={"redshift": 5}, seed=seed)
     assert len(found.table) == len(stan_subsets) == 128
     errors = {
         name: np.array([v - stan_subsets[s][name] for s, v in by_subset(found, name).items()])

@@ -20,7 +20,7 @@ from kinreg.tables.text import read_rows
 _TYPED = ("ecsv", "cds", "mrt", "ipac", "rdb", "daophot", "tdat", "mesa", "qdp")
 _DESCRIBED = r"(?im)^\s*Byte-by-byte Description of file: *(.+)"
 _TABULAR = r"(?s)\\begin\{(tabular|deluxetable|longtable)(\*?)\}(.*?)\\end\{\1\2\}"
-_BRACED = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}"
+_BRACED = r"\{(?:[^{}]|" * 6 + r"[^{}]" + r")*+\}" * 6  # a group, with others six deep in it
 _MARKUP = {
     r"\\(nodata|[lc]?dots)\b": "",
     r"\\pm": "±",
@@ -31,7 +31,8 @@ _MARKUP = {
     rf"\\(tablenotemark|footnotemark|phantom){_BRACED}|\\ph[nsd]\b": "",
     r"\\multicolumn\{1\}\{[^{}]*\}|\\(colhead|math[a-z]{2}|text[a-z]{0,2}|rm|bf|it)\b": "",
     r"\\[,; ]|~": " ",
-    r"(?<![\\^_])\{([^{}]*)\}": r"\1",
+    r"\^\{(-?\d)\}": r"^\1",
+    r"(?<!\\)[{}]": "",
     r"\\([_&%#])|\$|\\(?=log)": r"\1",
 }
 

@@ -106,6 +106,7 @@ def _has_rows(values: Any) -> bool:
 
 def _scalars(name: Any, column: Any) -> Iterator[tuple[Any, Any, str]]:
     """The one-dimensional columns within a column, each with its name and unit."""
+    column = list(column) if isinstance(column, Iterator) else column
     if isinstance(column, pd.Series):
         yield name, _native(column.to_frame()).iloc[:, 0], ""
     elif isinstance(column, Mapping):  # as DataFrame.to_dict gives

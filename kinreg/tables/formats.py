@@ -29,18 +29,19 @@ _TEXT = {
     "votable": r"(?s)\A\s*<.*VOTABLE",
     "ascii.html": r"(?is)\A\s*<.*<th\b",
     "ascii.cds": r"(?im)^Byte-by-byte Description",
-    "ascii.ipac": r"(?m)^\|.*\|\s*\n\|[ -]*(char|int|long|double|float|real|date|[cildfr])[ -]*\|",
+    "ascii.ipac": r"(?m)^\|.*\|\s*\n\|[ -]*(char|int|long|double|float|real|date|[cildfr])[ -]*\|"
+    r"|\A(\\.*\n)*\|.*\| *\n [^|\n]+\n",
     "ascii.daophot": r"(?m)^#N .*\n#U ",
-    "ascii.sextractor": r"\A# +1 +[A-Z][A-Z\d_]+\b.*\n# +\d+ +[A-Z][A-Z\d_]+\b",
+    "ascii.sextractor": r"\A(?=# +1 )(# +\d+ +[A-Z][A-Z\d_]+\b.*\n){2}(#.*\n)*+(?!\s*[A-Za-z])",
     "ascii.tdat": r"(?m)^<HEADER>",
     "ascii.mesa": r"\A\s*1 +2 +3 [ \d]*\n.*\n.*\n\s*\n +1 +2 ",
-    "ascii.rdb": r"\A(\s*#.*\n|\s*\n)*+.*\t.*\n\d*[NS](\t\d*[NS])+\n",
-    "latex": r"\\begin\{(tabular|deluxetable|longtable)",
+    "ascii.rdb": r"\A(\s*#.*\n|\s*\n)*+.*\t.*\n\d*[NSns](\t\d*[NSns])+\n",
+    "latex": r"(?m)^[ \t]*([{\\].*)?\\begin\{(tabular|deluxetable|longtable)",
 }
 _FOREIGN = {
     "a zip archive. Unpack it": r"\APK\x03\x04",
     "packed by Unix compress. Unpack it with gunzip": r"\A\x1f(\x9d|\ufffd)",
-    "a web page or XML, perhaps left by a failed download": r"(?i)\A\s*<[!?a-z]",
+    "a web page or XML, perhaps left by a failed download": r"(?is)\A\s*<([!?]|[a-z].*</)",
     "JSON": r'\A\s*(\{\s*"|\[\s*\{)',
     "in a binary format that kinreg does not know": r"[\x01-\x08]|\A.?\x00",
 }

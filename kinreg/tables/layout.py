@@ -38,7 +38,8 @@ def find_layout(lines: list[str], source: str, separator: str | None, named: boo
     above, names, units = ([header], _names(header, separator), []) if header else ([], [], [])
     body = [row for row in rows if not header or row.line > header.line]
     first = next((row for row in body if len(row.cells) == width), header or rows[0])
-    if not header or (body and any([*names[width:], *first.cells[len(names) :]])):
+    unnamed = (any(row.cells[len(names) :]) for row in body if len(row.cells) == width)
+    if not header or (body and any(names[width:])) or any(unnamed):
         fault = f"its header has {len(names)} names" if header else "it has no header"
         comments = [] if named else lines[header.line if header else 0 : first.line]
         names, units = _commented_header(comments, separator, width)
@@ -54,7 +55,7 @@ def find_layout(lines: list[str], source: str, separator: str | None, named: boo
         if ruled or holds_units(body[0]):
             above, units = [header, body[0]], body[0].cells if ruled else _unbracketed(body[0])
 
-    names += [""] * (width - len(names))
+    names = names or [""] * width
     units = [*units, *[""] * len(names)]
     units = [split_unit(n)[1] if u in MISSING else u for n, u in zip(names, units, strict=False)]
     later = (row.line - 1 for row in split(lines, separator) if row.line > above[-1].line)

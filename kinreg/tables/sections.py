@@ -10,23 +10,24 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kinreg.tables.formats import BLOCK
-from kinreg.tables.headings import holds_names
-from kinreg.tables.rows import NUMBER, Row, split
+from kinreg.tables.headings import holds_names, name_likeness
+from kinreg.tables.rows import NUMBER, Row, count_numbers, split
 
 _DATA = rf'(?:^|[\s,;|"]){NUMBER}(?:$|[\s,;|"±])'
 _LONGEST_HEADING = 2000  # lines
 
 
-def find_tables(stream: IO[str]) -> dict[int, str]:
+def find_tables(stream: IO[str], *, comments: bool = True) -> dict[int, str]:
     """For each table, how many lines come before it, and its name.
 
-    A table starts where other names follow rows of numbers: after an empty line or, if they share
-    one with the earlier names, anywhere.
+    A table starts where other names follow rows of numbers. Without `comments`, none is a header.
     """
     tables: dict[int, str] = {}
     current: list[Row] = []
     for start, lines, first, rows_before in _headings(stream):
-        if not (found := _names_for(first, lines)):
+        if not (
+            found := [row for row in _names_for(first, lines) if comments or not row.is_comment]
+        ):
             continue
         vizier = re.findall(r"(?m)^#Table\s.*\n#Name: (.*)", "\n".join(lines))
         if (
@@ -35,22 +36,23 @@ def find_tables(stream: IO[str]) -> dict[int, str]:
             and len(current[0].cells) == 2 < len(found[0].cells)
         ):
             tables = {}  # Those were details of the export, as pairs of a key and a value.
-        elif tables and not (vizier or _starts_another(found, current, lines)):
+        elif tables and not (vizier or _starts_another(found, current, lines, first)):
             continue
         tables[start if tables else 0] = vizier[-1] if vizier else ", ".join(found[-1].cells[:4])
         current = found
     return tables
 
 
-def _starts_another(found: list[Row], current: list[Row], lines: list[str]) -> bool:
+def _starts_another(found: list[Row], current: list[Row], lines: list[str], first: str) -> bool:
     if any(row.cells == earlier.cells for row in found for earlier in current):
         return False
-    shared = {cell for row in current for cell in row.cells} & set(found[-1].cells)
-    apart = any(not line.strip(" \t,;") for line in lines)
-    # Among rows under a plain header, a comment is a remark.
-    if found[-1].is_comment:
-        return current[-1].is_comment and (apart or found[-1].cells[0] in shared)
-    return apart or found[-1].cells[0] in shared
+    last, apart = found[-1], any(not line.strip(" \t,;") for line in lines)
+    shared = any(last.cells[0] in row.cells for row in current)
+    if last.is_comment:  # Under a plain header, it is a remark.
+        is_sentence = name_likeness(" ".join(last.cells)) < 0
+        return current[-1].is_comment and (apart or shared or not is_sentence)
+    # One word in place of one number is a faulty cell.
+    return apart or shared or count_numbers(re.split(r"[\s,;|]+", first)) > 1
 
 
 def _names_for(first: str, lines: list[str]) -> list[Row]:
@@ -59,7 +61,10 @@ def _names_for(first: str, lines: list[str]) -> list[Row]:
     mark = next((mark for mark in "\t;|," if mark in bare), " ")
     width = sum(len(row.cells) for row in split([first], mark))
     rows = [row for line in lines for row in split([line], mark) if holds_names(row)]
-    return [row for row in rows if 1 < len(row.cells) == width < 2 * len(set(row.filled))]
+    rows = [
+        row for row in rows if 1 < len(row.cells) == width <= len(row.filled) + (not row.cells[0])
+    ]
+    return [row for row in rows if 2 * len(set(row.cells)) > width]
 
 
 def _headings(stream: IO[str]) -> Iterator[tuple[int, list[str], str, int]]:

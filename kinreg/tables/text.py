@@ -30,7 +30,7 @@ Opener = Callable[[], AbstractContextManager[IO[str]]]
 def read_text(opener: Opener, separator: str | None, request: Request) -> Iterator[Piece]:
     """The chosen table of a text. Its `separator` is None unless the format was stated."""
     with opener() as stream:
-        tables = find_tables(stream)
+        tables = find_tables(stream, comments=separator is None)
     if len(tables) > 1:
         starts = [*tables, None]
         i = choose(dict(enumerate(tables.values())), request.choice, request.source)

@@ -68,6 +68,14 @@ def test_what_astropy_writes(tmp_path, form):
     assert ours["name"].tolist() == list(table["name"])
 
 
+@pytest.mark.parametrize("form", ["aastex", "latex"])
+def test_the_units_that_astropy_typesets(tmp_path, form):
+    table = Table({"name": ["a", "b"], "m": [1.5, 2] * u.Msun, "v": [1, 2] * u.km / u.s})
+    table.write(path := tmp_path / "t.tex", format=f"ascii.{form}")
+    same(ours := read_table(path), table)
+    assert ours.attrs["units"] == {"m": "Msun", "v": "km s^-1"}
+
+
 def test_a_deluxetable_as_it_is_typed(tmp_path):
     (path := tmp_path / "t.tex").write_text(r"""
     \begin{deluxetable*}{lcc}[ht]

@@ -186,6 +186,8 @@ def test_names_stand_in_for_the_header(saved, content):
         ("# id mass eps\n# name m e\n" + SPACED, "names of the 3 columns"),
         ('"mass" "eps"\n"1" 10.5 0.25\n"2" 11 0.5\n', "header has 2 names.*10.5 0.25.*names="),
         ("id log mass eps\n" + SPACED, "header has 4 names"),
+        ("a,b\nr1,1.5,\nr2,2.5,3\n", "header has 2 names"),
+        ("a,b\n" + "1,2,\n" * 150 + "r,1,2\n", "line 152: 3 cells"),
         ("mass,eps\n" + ROWS, "header has 2 names"),
         ("id re [kpc]\nNGC 1 3.5\nNGC 2 4.5\n", "header has 2 names"),
         (CLEAN.replace("B2", "#B2"), 'line 3.*a row or a comment.*format="csv"'),
@@ -209,6 +211,12 @@ def test_names_never_cost_a_first_row_of_another_width(saved):
         read_table(saved("NGC A 10.5 0.1\n" + SPACED), names=list(EXPECTED))
 
 
+def test_a_stated_format_takes_no_remark_for_a_second_header(saved):
+    assert (
+        len(read_table(saved("# id x\na 1\nb 2\n# second half\nc 3\n"), format="whitespace")) == 3
+    )
+
+
 def test_rows_that_start_with_a_hash_are_read_or_counted(saved):
     for content in ("id,x\n#1,1.5\n#2,2.5\n", "id x\n#1 1.5\n# 3 x\ng 2.5\n"):
         assert read_table(saved(content))["x"].tolist() == [1.5, 2.5]
@@ -223,7 +231,8 @@ def test_rows_that_start_with_a_hash_are_read_or_counted(saved):
     [
         "id,mass\na,10.5\nb,11\n\nname,re\na,3.5\n",
         "id,mass\na,10.5\nb,11\nid,re\na,3.5\n",
-        "# id mass\na 10.5\nb 11\n# id re\na 3.5\n",
+        "id,mass\na,10.5\nb,11\nname,re,n\na,3.5,4\n",
+        "# id mass\na 10.5\nb 11\n# name re\na 3.5\n",
         "Table 1\nid\tmass\na\t10.5\nb\t11\n\nTable 2\nid\tre\tn\na\t3.5\t4\n",
     ],
 )

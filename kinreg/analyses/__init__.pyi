@@ -15,6 +15,7 @@ from .fitted import FittedStudy as FittedStudy
 from .groups import GroupEffects as GroupEffects
 from .linearity import StraightLine as StraightLine
 from .linearity import StraightLineAnalysis as StraightLineAnalysis
+from .machine_learning import MachineLearningAnalysis as MachineLearningAnalysis
 from .penalised import LassoAnalysis as LassoAnalysis
 from .transfer.across_surveys import LeaveOneSurveyOut as LeaveOneSurveyOut
 from .transfer.prediction import PredictionAnalysis as PredictionAnalysis

@@ -1,5 +1,6 @@
 """The commands and their options."""
 
+import json
 import sys
 import textwrap
 from pathlib import Path
@@ -73,6 +74,17 @@ def run(file: Path, out: Folder = None, assignments: Assignments = None) -> None
     for finding in study.findings:
         print(textwrap.fill(finding, 100, break_on_hyphens=False), end="\n\n")
     print(f"Report: {folder / 'report.html'}" if settings.report.enabled else f"Results: {folder}")
+    if study.failed:
+        causes = "".join(f"\n  {name}: {error}" for name, error in study.failed.items())
+        raise KinregError(f"the other results are written, but these analyses failed:{causes}")
+
+
+@app.command()
+def schema() -> None:
+    """Print the JSON schema of a study file, with the installed plugins, for an editor."""
+    from kinreg.settings import study_schema
+
+    print(json.dumps(study_schema(), indent=1))
 
 
 @app.command()
@@ -157,7 +169,7 @@ def fetch(survey: str, assignments: Assignments = None) -> None:
     """Download a survey's tables (sami, manga or sdss) to where `run` finds them."""
     from kinreg.interfaces.survey import Survey
     from kinreg.registry import create
-    from kinreg.study.layers import parse_assignments
+    from kinreg.settings import parse_assignments
 
     print(*create(Survey, survey, **parse_assignments(assignments or ())).fetch(), sep="\n")
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from kinreg.errors import KinregError
-from kinreg.study.layers import merge, parse_assignments
+from kinreg.settings import merge, parse_assignments
 
 _EXAMPLES = {
     "columns": "--column takes NAME=YOURS, such as log_mass=MSTAR",

@@ -97,12 +97,14 @@ def compare_classifiers(
     every = dict.fromkeys(term for own in lists.values() for term in own)
     problem = Problem.build(sample, outcome=outcome, predictors=every, **options)
     problems = {name: problem.with_predictors(problem.names(own)) for name, own in lists.items()}
-    return compare_on(problems, classifiers, features, folds, top, backend, seed)
+    shared = {"folds": folds, "top": top, "backend": backend, "seed": seed}
+    return compare_on(problems, classifiers, features=features, **shared)
 
 
 def compare_on(
     problems: Mapping[str, Problem],
-    classifiers: Mapping[str, Any] | None,
+    classifiers: Mapping[str, Any] | None = None,
+    *,
     features: Iterable[str] | None,
     folds: int | str,
     top: int,
@@ -174,7 +176,7 @@ def _features(problems: Iterable[Problem], listed: Iterable[str] | None) -> dict
     if listed is None:
         return read
     first, names = problems[0], as_names(listed)
-    refuse_circular(first.labels.outcome, names)
+    refuse_circular(first.sample, first.labels.outcome, names, ())
     return {name: read.get(name, False) or holds_labels(first.sample.table, name) for name in names}
 
 

@@ -26,11 +26,16 @@ def default_classifiers(seed: int) -> dict[str, Any]:
     inner = StratifiedKFold(_INNER_FOLDS, shuffle=True, random_state=seed)
     forest = RandomForestClassifier(criterion="log_loss", max_features=0.5)
     boosting = HistGradientBoostingClassifier(
-        learning_rate=0.05, l2_regularization=1.0, early_stopping=False
+        learning_rate=0.05,
+        max_depth=3,
+        max_features=0.4,
+        max_bins=32,
+        l2_regularization=5.0,
+        early_stopping=False,
     )
     grids = {
         "random forest": (forest, {"min_samples_leaf": [5, 15, 40]}),
-        "gradient boosting": (boosting, {"max_depth": [2, 4], "max_iter": [80, 200]}),
+        "gradient boosting": (boosting, {"max_iter": [100, 200, 400]}),
     }
     return {
         name: GridSearchCV(model, grid, scoring="neg_log_loss", cv=inner, error_score="raise")

@@ -18,9 +18,10 @@ class ClassifierComparison(Readable):
     Examples
     --------
     >>> import kinreg
+    >>> from kinreg.learning import compare_classifiers
     >>> from sklearn.naive_bayes import GaussianNB
     >>> table = kinreg.classify(kinreg.load_survey("simulated"))
-    >>> found = kinreg.learning.compare_classifiers(
+    >>> found = compare_classifiers(
     ...     table, predictors=["log_mass"], classifiers={"Bayes": GaussianNB()}, folds=3
     ... )
     >>> list(found.probabilities)

@@ -17,6 +17,7 @@ def register_plugins(register: Callable[[type], object]) -> None:
         analyses.RobustnessAnalysis,
         analyses.CriticalMassAnalysis,
         analyses.StraightLineAnalysis,
+        analyses.MachineLearningAnalysis,
         analyses.CheckAnalysis,
         analyses.LeaveOneSurveyOut,
         analyses.ValidationAnalysis,

@@ -160,6 +160,11 @@ def test_plugins_lists_settings_and_why_one_failed(command, tmp_path):
     assert "folds (10)" in command("plugins", "kfold").stdout
 
 
+def test_the_schema_covers_plugins_and_the_version_is_printed(command):
+    assert "machine_learning" in json.loads(command("schema").stdout)["properties"]
+    assert command("--version").stdout.strip() == kinreg.__version__
+
+
 def test_importing_kinreg_and_asking_for_help_load_nothing_heavy():
     code = "import sys, kinreg, kinreg.cli; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout

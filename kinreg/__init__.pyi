@@ -76,3 +76,7 @@ from .tables import read_table as read_table
 from .tables import write_table as write_table
 
 __version__: str
+from . import learning as learning
+from .learning import ClassifierComparison as ClassifierComparison
+from .learning import KinregClassifier as KinregClassifier
+from .learning import compare_classifiers as compare_classifiers

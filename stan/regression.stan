@@ -73,17 +73,16 @@ transformed data {
   array[R] int category = to_int(to_array_1d(y + 1));
   vector[R] log_y = family == 4 ? log(y) : y;
   vector[R] log1m_y = family == 4 ? log1m(y) : y;
-  matrix[R, S] basis_rows = basis';
+  matrix[R, D + S] columns = append_col(x, basis');
 }
 parameters {
   vector[P + B + J * K] z;
 }
 model {
   vector[P] theta = centre + axes * head(z, P);
-  matrix[D, K] beta = to_matrix(head(theta, D * K), D, K);
   theta ~ normal(prior_mean, prior_scale);
 
-  matrix[B ? R : 0, K] offsets = rep_matrix(0, B ? R : 0, K);
+  matrix[J, K] effects;
   if (B) {
     vector[B] relative = log1p_exp(segment(z, P + 1, B));
     vector[J * K] scale = (scale_prior .* relative)[block_of];
@@ -92,28 +91,31 @@ model {
         .* (tail(z, J * K) + scale .* shrink .* (pull - coupling * head(z, P)));
     target += std_normal_lupdf(relative) + sum(log_inv_logit(segment(z, P + 1, B)));
     target += std_normal_lupdf(standard) + sum(log(shrink));
-
-    matrix[J, K] effects = to_matrix(scale .* standard, J, K);
-    if (S) {
-      offsets = basis_rows * effects[:S];
-    }
-    for (g in 1:G) {
-      offsets += effects[index[g]];
-    }
+    effects = to_matrix(scale .* standard, J, K);
+  }
+  matrix[D + S, K] beta = append_row(to_matrix(head(theta, D * K), D, K), effects[:S]);
+  matrix[G ? R : 0, K] intercepts;
+  for (g in 1:G) {
+    intercepts = g == 1 ? effects[index[g]] : intercepts + effects[index[g]];
   }
 
-  if (family == 1 && plain && !B) {
-    if (K == 1) {
-      label ~ bernoulli_logit_glm(x, 0, beta[:, 1]);
-    } else {
-      category ~ categorical_logit_glm(x, zeros_vector(K + 1), append_col(zeros_vector(D), beta));
-    }
-  } else if (family == 1 && plain && K == 1) {
-    label ~ bernoulli_logit_glm(x, offsets[:, 1], beta[:, 1]);
+  // Stan's own distributions are the quickest, but give only the sum over all rows.
+  if (plain && family == 1 && K == 1 && G) {
+    label ~ bernoulli_logit_glm(columns, intercepts[:, 1], beta[:, 1]);
+  } else if (plain && family == 1 && K == 1) {
+    label ~ bernoulli_logit_glm(columns, 0, beta[:, 1]);
+  } else if (plain && family == 1 && !G) {
+    category ~ categorical_logit_glm(columns, zeros_vector(K + 1),
+                                     append_col(zeros_vector(D + S), beta));
+  } else if (plain && family == 4 && !G) {
+    y ~ beta_proportion(inv_logit(columns * beta[:, 1]), exp(theta[P]));
   } else {
-    matrix[R, K] eta = x * beta;
-    if (B) {
-      eta += offsets;
+    matrix[R, K] eta;
+    for (k in 1:K) {
+      eta[:, k] = columns * beta[:, k];
+    }
+    if (G) {
+      eta += intercepts;
     }
     vector[R] log_p;
     if (family == 1) {

@@ -17,11 +17,11 @@ _PROGRAM = "regression"
 _SUFFIX = ".exe" if os.name == "nt" else ""
 
 
-def executable(cmdstan: CmdStan) -> Path:
-    """The compiled program. Of several processes that need it, one builds while the rest wait."""
+def executable(cmdstan: CmdStan, program: Path | None = None) -> Path:
+    """kinreg's program, or another, compiled. One process builds it while any others wait."""
     from filelock import FileLock
 
-    source = (files("kinreg_stan") / "programs" / f"{_PROGRAM}.stan").read_bytes()
+    source = (program or files("kinreg_stan") / "programs" / f"{_PROGRAM}.stan").read_bytes()
     # The program links to libraries in CmdStan's folder, and clusters share homes among machines.
     build = repr((str(cmdstan.folder), cmdstan.version, platform.machine())).encode()
     folder = cache_folder("stan") / hashlib.sha256(source + build).hexdigest()[:16]

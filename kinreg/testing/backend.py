@@ -1,4 +1,4 @@
-"""Checks for a Backend, each on every likelihood family that it declares."""
+"""Checks for a Backend, on the form of what it returns and on how it behaves."""
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -8,17 +8,14 @@ import numpy as np
 from kinreg.cores import limit_cores
 from kinreg.interfaces.backend import Backend
 from kinreg.interfaces.design import Design
-from kinreg.interfaces.family import Family
 from kinreg.interfaces.posterior import Posterior
-from kinreg.registry import create
-from kinreg.testing.problems import normal_approximation, simulated_design
+from kinreg.testing import features
+from kinreg.testing.problems import simulated_design
 from kinreg.testing.requirement import require
 
 
 def _designs(backend: Backend, galaxies: int = 600) -> list[Design]:
-    require(backend.families, "it declares no family")
-    families = [create(Family, name) for name in backend.families]
-    return [simulated_design(family, galaxies) for family in families]
+    return [simulated_design(family, galaxies) for family in features.declared_families(backend)]
 
 
 def _small_designs(backend: Backend) -> list[Design]:
@@ -47,34 +44,10 @@ def check_posterior_form(backend: Backend) -> None:
                 )
 
 
-def _compare(backend: Backend, design: Design, hint: str) -> None:
-    mode, sd = normal_approximation(design)
-    draws = backend.fit(design, 1).flat
-    offset = np.abs((draws.mean(axis=0) - mode) / sd).max()
-    require(offset < 0.3, f"a {design.family.name} coefficient is {offset:.2f} sd off. {hint}")
-    error = np.abs(draws.std(axis=0) / sd - 1).max()
-    require(error < 0.15, f"a {design.family.name} coefficient's sd is {error:.0%} off")
-
-
-def check_coefficients(backend: Backend) -> None:
-    """On an easy problem the draws have the right centre and spread."""
-    for design in _designs(backend):
-        _compare(backend, design, "Class 0 must be the reference.")
-
-
-def check_priors(backend: Backend) -> None:
-    """A Bayesian backend follows the design's priors."""
-    for design in _designs(backend, 80) if backend.bayesian else []:
-        tight = replace(
-            design, prior_mean=np.array([-1.0, 2.0, 0.1]), prior_scale=np.array([0.1, 0.05, 0.01])
-        )
-        _compare(backend, tight, "Use prior_mean and prior_scale, or declare bayesian = False.")
-
-
 def check_separation(backend: Backend) -> None:
     """A flag that one class never has gets a bounded coefficient, or NaN and a diagnostic."""
-    for design in _small_designs(backend):
-        flag = (design.y == 1) | (np.arange(len(design.y)) % 2 == 0)
+    for design in (each for each in _small_designs(backend) if each.classes):
+        flag = (design.y > 0) | (np.arange(len(design.y)) % 2 == 0)
         posterior = backend.fit(replace(design, x=np.column_stack([design.x[:, 0], flag])), 1)
         require(np.isfinite(posterior.draws).all(), "draws must stay finite")
         if posterior.estimate is not None and np.isnan(posterior.estimate[0, 1]):
@@ -131,7 +104,9 @@ def check_loo_shortcut(backend: Backend) -> None:
         if (loo := backend.loo(design, 1)) is None:
             continue
         require(loo.pointwise.shape == design.y.shape, "pointwise must have one value a galaxy")
-        expected = -np.log(np.exp(-design.log_likelihood(backend.fit(design, 1).flat)).mean(axis=1))
+        posterior = backend.fit(design, 1)
+        log_likelihood = design.log_likelihood(posterior.flat, posterior.flat_parameters)
+        expected = -np.log(np.exp(-log_likelihood).mean(axis=1))
         difference = loo.pointwise - expected
         require(
             abs(difference.sum()) < 0.5 and np.abs(difference).max() < 0.1,
@@ -141,8 +116,7 @@ def check_loo_shortcut(backend: Backend) -> None:
 
 CHECKS = (
     check_posterior_form,
-    check_coefficients,
-    check_priors,
+    *features.CHECKS,
     check_separation,
     check_repeatable,
     check_no_side_effects,

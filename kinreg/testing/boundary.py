@@ -1,28 +1,22 @@
 """Checks for a Boundary."""
 
-import numpy as np
 import pandas as pd
 
 from kinreg.interfaces.boundary import Boundary
 from kinreg.testing.requirement import must_work, require
 
 
-def galaxies() -> pd.DataFrame:
-    """Simulated points all over the λ–ε plane, under an index that is not their position."""
-    rng = np.random.default_rng(0)
-    values = rng.uniform(0.01, 0.9, size=(400, 2))
-    return pd.DataFrame(values, 10 + rng.permutation(400), ["lambda_r", "ellipticity"])
-
-
 def check_labels_form(boundary: Boundary, table: pd.DataFrame) -> None:
-    """Labels are booleans or a categorical, on the table's own index."""
+    """Labels are booleans, probabilities or a categorical, on the table's own index."""
     labels = boundary.classify(table.copy())
     require(isinstance(labels, pd.Series), "classify must return a pandas Series")
     require(labels.index.equals(table.index), "the labels must keep the table's index")
     require(
-        pd.api.types.is_bool_dtype(labels.dtype) or isinstance(labels.dtype, pd.CategoricalDtype),
-        f"the labels must be booleans or a categorical, not {labels.dtype}",
+        labels.dtype.kind in "bf" or isinstance(labels.dtype, pd.CategoricalDtype),
+        f"the labels must be booleans, probabilities or a categorical, not {labels.dtype}",
     )
+    if labels.dtype.kind == "f":
+        require(labels.dropna().between(0, 1).all(), "probabilities must lie between 0 and 1")
 
 
 def check_divides(boundary: Boundary, table: pd.DataFrame) -> None:
@@ -31,11 +25,10 @@ def check_divides(boundary: Boundary, table: pd.DataFrame) -> None:
 
 
 def check_slow_is_true(boundary: Boundary, table: pd.DataFrame) -> None:
-    """Among booleans from λ, True marks the galaxies of lower λ."""
+    """Among labels from λ, True or a high probability marks the galaxies of lower λ."""
     labels = boundary.classify(table.copy())
-    if "lambda_r" in boundary.needs and pd.api.types.is_bool_dtype(labels.dtype):
-        means = table["lambda_r"].groupby(labels).mean().reindex([True, False]).to_numpy()
-        require(not means[0] > means[1], "True must mean slow")
+    if "lambda_r" in boundary.needs and labels.dtype.kind in "bf":
+        require(not table["lambda_r"].cov(labels.astype(float)) > 0, "True must mean slow")
 
 
 def check_needs(boundary: Boundary, table: pd.DataFrame) -> None:

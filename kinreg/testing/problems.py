@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from kinreg.interfaces.design import Design, Feature
 from kinreg.interfaces.family import Family
@@ -11,6 +12,16 @@ from kinreg.interfaces.rows import Block, Parameters
 
 _COEFFICIENTS = np.array([[-0.7, 1.0, -0.05], [0.3, -0.6, 0.04]])
 _EFFECTS = np.array([[1.2, -1.0, 0.5, -0.7, 0.0], [0.0, 0.8, -0.9, -0.4, 0.6]])
+
+
+def simulated_galaxies() -> pd.DataFrame:
+    """Points all over the λ–ε plane, under an index that is not their position."""
+    rng = np.random.default_rng(0)
+    ranges = {"lambda_r": (0.01, 0.9), "ellipticity": (0.01, 0.9), "lambda_r_err": (0.005, 0.05)}
+    ranges |= {"psf_fwhm": (1.2, 2.8), "log_re": (0, 1), "redshift": (0.02, 0.1)}
+    ranges |= {"log_mass": (9.5, 11.8), "log_sfr": (-2, 1), "sersic_n": (0.7, 6)}
+    columns = {name: rng.uniform(*ends, size=400) for name, ends in ranges.items()}
+    return pd.DataFrame(columns, 10 + rng.permutation(400))
 
 
 def class_names(family: Family) -> tuple[str, ...]:

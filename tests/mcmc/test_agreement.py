@@ -1,20 +1,86 @@
 """The Bayesian backends against long Stan runs and each other."""
 
+import json
+
 import numpy as np
+import pandas as pd
 import pytest
 
 import kinreg
 from kinreg.testing import checks_for
+from kinreg.registry import create
+from kinreg.testing.problems import simulated_design
+from kinreg_families import Beta, Ordinal, Probit
+from kinreg_native import Native
 from kinreg_pymc import PyMC
 from kinreg_stan import Stan
 
 PREFERRED = ["log_mass", "log_sfr", "log_re", "round"]
 
 
-@pytest.mark.parametrize("check", [*checks_for(Stan()), *checks_for(PyMC())], ids=str)
+class SoftmaxStan(Stan):
+    """For the checks that one family or two can stand for."""
+
+    families, features = ("logistic", "multinomial"), ()
+
+
+class SoftmaxPyMC(PyMC):
+    """Each further family or feature costs a compilation."""
+
+    families, features = ("logistic", "multinomial"), ()
+
+
+@pytest.mark.parametrize("check", [*checks_for(SoftmaxStan()), *checks_for(SoftmaxPyMC())], ids=str)
 def test_samplers_conform(usable, check):
     usable(check.subject)
     check()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("backend", ["stan", "pymc"])
+@pytest.mark.parametrize(
+    ("family", "features"),
+    [
+        (Probit(), ["probabilistic_labels"]),
+        (Ordinal(), ["smooths"]),
+        (Beta(), ["groups", "possible_rows", "weights"]),
+    ],
+    ids=["probit", "ordinal", "beta"],
+)
+def test_samplers_agree_with_native_on_the_other_families(usable, backend, family, features):
+    design = simulated_design(family, 60, features)
+    sampler = create(kinreg.Backend, usable(backend), draws=2500)
+    found, expected = sampler.fit(design, 1), Native(draws=20_000).fit(design, 1)
+    assert {name: v.shape[2:] for name, v in found.parameters.items()} == design.parameter_shapes
+    names = list(found.parameter_diagnostics)
+    assert set(names) == design.parameter_shapes.keys() - {block.name for block in design.blocks}
+
+    def table(posterior):
+        draws = np.hstack([posterior.flat[:, 0], *(posterior.flat_parameters[n] for n in names)])
+        return np.array([draws.mean(0), draws.std(0), *np.percentile(draws, [2.5, 97.5], axis=0)])
+
+    errors = np.abs(table(found) - table(expected)) / table(expected)[1]
+    np.testing.assert_array_less(errors.max(axis=1), [0.08, 0.06, 0.25, 0.25])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("reference", "table", "options"),
+    [
+        ("stan_spin", "sami_sample", {"outcome": "lambda_r_edge_on"}),
+        ("stan_groups", "sami_all", {}),
+    ],
+)
+def test_stan_agrees_with_the_references_beyond_the_paper(
+    usable, shared, reference, table, options
+):
+    model = json.loads((shared / "reference" / f"{reference}.json").read_text())[0]
+    galaxies = pd.read_csv(shared / "reference" / f"{table}.csv").dropna(subset="log_sigma5")
+    predictors = model["predictors"] + (["(1|host)"] if "groups" in model else [])
+    fit = kinreg.fit(galaxies, predictors=predictors, backend=usable("stan"), seed=1, **options)
+    assert_close(fit.summary(), pd.DataFrame(model["coefficients"]).T)
+    assert fit.summary()["r_hat"].max() <= 1.01
+    assert fit.score().value == pytest.approx(model["elpd_loo"], abs=0.25)
 
 
 @pytest.mark.parametrize("backend", ["native", "stan", "pymc"])
@@ -57,13 +123,16 @@ def test_two_class_multinomial_is_logistic(usable, galaxies, backend):
         assert multinomial.score(scorer).value == pytest.approx(logistic.score(scorer).value)
 
 
-def assert_agree(fit, long_run):
+def assert_close(summary, reference):
     """The tolerances that the native backend is held to."""
-    reference = long_run.summary()
-    error = (fit.summary() - reference).div(reference["sd"], axis=0).abs().max()
+    error = (summary.loc[reference.index] - reference).div(reference["sd"], axis=0).abs().max()
     assert error["mean"] < 0.08
     assert error["sd"] < 0.06
     assert error[["q2.5", "q97.5"]].max() < 0.25
+
+
+def assert_agree(fit, long_run):
+    assert_close(fit.summary(), long_run.summary())
     assert fit.score("elpd_loo").value == pytest.approx(long_run.score("elpd_loo").value, abs=0.25)
 
 

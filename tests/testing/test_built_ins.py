@@ -14,10 +14,13 @@ ARCHIVES = {
     "manga": "manga",
     "sdss": "sdss/xGASS_representative_sample.fits",
 }
+# The other analyses refit many times, or need further surveys, and have tests of their own.
+QUICK_ANALYSES = {"attrition", "averaging", "checks"}
 CHECKS = [
     check
     for plugin in BUILT_INS
     if plugin.name not in {*ARCHIVES, "table", "labels"} and not issubclass(plugin, NutsBackend)
+    if plugin.kind != "analysis" or plugin.name in QUICK_ANALYSES
     for check in checks_for(plugin())
 ]
 

@@ -1,6 +1,7 @@
 """Timing calls and whole processes, and printing what was found."""
 
 import os
+import resource
 import statistics
 import subprocess
 import sys
@@ -11,6 +12,14 @@ ROOT = Path(__file__).parents[2]
 DATA = Path(os.environ.get("KINREG_TEST_DATA", ROOT.parent / "shared")).resolve()
 NINE = ["log_mass", "log_sigma5", "log_re", "log_sfr", "redshift", "quenched", "round"]
 NINE += ["log_age", "metallicity"]
+FOUR = ["log_mass", "log_sfr", "log_re", "round"]
+ERRORS = {"log_mass": 0.1, "log_sfr": 0.3}
+SMOKE_VARIABLE = "BENCHMARK_SMOKE"
+
+
+def sized(full, tiny):
+    """`full`, unless this is a smoke test."""
+    return tiny if os.environ.get(SMOKE_VARIABLE) else full
 
 
 def timed(call):
@@ -23,12 +32,21 @@ def timed(call):
 def warm(call, repeats=5):
     """Median seconds after one call that compiles, and the last result."""
     call()
-    runs = [timed(call) for _ in range(repeats)]
+    runs = [timed(call) for _ in range(sized(repeats, 1))]
     return statistics.median(seconds for seconds, _ in runs), runs[-1][1]
 
 
+def peak():
+    """The most memory that this process has held so far."""
+    return megabytes(resource.getrusage(resource.RUSAGE_SELF))
+
+
+def megabytes(usage):
+    return f"{usage.ru_maxrss / (2**20 if sys.platform == 'darwin' else 2**10):,.0f} MB"
+
+
 def process(*arguments, **environment):
-    """Run Python afresh: seconds, peak megabytes and the last line printed.
+    """Run Python afresh: seconds and peak memory.
 
     A child's peak starts at its parent's size, so call this only from a small process.
     """
@@ -45,7 +63,7 @@ def process(*arguments, **environment):
         _, status, usage = os.wait4(child.pid, 0)
     if status:
         raise RuntimeError(f"{arguments} failed:\n{output[-3000:]}")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024, (output.splitlines() or [""])[-1]
+    return time.perf_counter() - start, megabytes(usage)
 
 
 def seconds(value):
@@ -58,10 +76,9 @@ def ratio(value):
     return f"{value:,.0f}×" if value >= 10 else f"{value:.2g}×"
 
 
-def header(*names):
-    row(*names)
-    row(*["---"] * len(names))
-
-
 def row(*cells):
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def beside(job, ours, memory, peer, theirs, agreement):
+    row(job, seconds(ours), memory, peer, seconds(theirs), ratio(theirs / ours), agreement)

@@ -27,6 +27,9 @@ predictors = "best"
 
 [backend]
 name = "firth"
+
+[surprises]
+top = 5
 """
 
 
@@ -38,7 +41,8 @@ def python(tmp_path_factory):
     install = [*pip[:2], "install", *pip[2:], "--no-deps", "--target", target, PACKAGE]
 
     def run(*arguments, cwd=target):
-        environment = os.environ | {"PYTHONPATH": str(target)}
+        path = os.pathsep.join(filter(None, [str(target), os.environ.get("PYTHONPATH")]))
+        environment = os.environ | {"PYTHONPATH": path}
         command = [sys.executable, "-m", *arguments]
         result = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
         assert result.returncode == 0, result.stdout + result.stderr
@@ -71,6 +75,22 @@ def test_a_study_runs_through_it(python, tmp_path):
     assert model.card.backend["name"] == "firth"
     assert sum(model.card.counts) == 1000
     assert 0 < model.summary().loc["round", "mean"] < 10  # finite, though separated
+
+    assert results["versions"]["kinreg-example"] == "0.1.0"
+    table = pd.read_csv(next((tmp_path / "out").rglob("surprises.csv")))
+    assert len(table) == 5
+    assert table["probability"][0] == pytest.approx(results["surprises"]["least_probability"])
+    report = (tmp_path / "out" / "report.html").read_text("utf-8")
+    assert "The least expected galaxy" in report
+    assert "class was expected" in report
+
+
+@pytest.mark.slow
+def test_its_family_runs_a_default_study(python, tmp_path):
+    (tmp_path / "study.toml").write_text('survey = "simulated"\n[model]\nfamily = "cloglog"\n')
+    python("kinreg", "run", "study.toml", "--out", "out", cwd=tmp_path)
+    assert not json.loads((tmp_path / "out" / "results.json").read_text())["failed"]
+    assert "log of the rate" in (tmp_path / "out" / "report.html").read_text("utf-8")
 
 
 def test_the_tutorial_shows_the_package_as_it_is():

@@ -1,7 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from kinreg_example import Firth, Spindle
+import statsmodels.api as sm
+from kinreg_example import ComplementaryLogLog, Firth, Spindle, Surprises
 
 import kinreg
 from kinreg.testing import check_plugin, checks_for
@@ -20,8 +21,12 @@ def survey(tmp_path):
     return Spindle(path=tmp_path / "spindle.csv")
 
 
-@pytest.mark.parametrize("check", checks_for(Firth()), ids=str)
-def test_backend_conforms(check):
+@pytest.mark.parametrize(
+    "check",
+    [*checks_for(Firth()), *checks_for(ComplementaryLogLog()), *checks_for(Surprises())],
+    ids=str,
+)
+def test_conforms(check):
     check()
 
 
@@ -41,3 +46,15 @@ def test_firth_adds_a_half_to_each_cell_of_a_two_by_two_table():
     fit = kinreg.fit(table, predictors=["round"], backend=Firth())
     flat, round_ = np.log(0.5 / 20.5), np.log(4.5 / 6.5)
     np.testing.assert_allclose(fit.summary()["mean"], [flat, round_ - flat], atol=1e-6)
+
+
+def test_cloglog_agrees_with_statsmodels():
+    table = kinreg.classify(kinreg.load_survey("simulated", n=6000))
+    fit = kinreg.fit(table, predictors=["log_mass", "log_sfr"], family=ComplementaryLogLog())
+    link = sm.families.Binomial(sm.families.links.CLogLog())
+    glm = sm.GLM(fit.design.y, fit.design.x, link).fit(method="newton")
+    assert fit.score("aic").value == pytest.approx(glm.aic, abs=1e-4)
+    np.testing.assert_allclose(fit.max_likelihood.coefficients[0], glm.params, rtol=1e-4)
+    # With so many galaxies, the posterior is close to the estimate's normal distribution.
+    np.testing.assert_allclose((fit.summary()["mean"] - glm.params) / glm.bse, 0, atol=0.15)
+    np.testing.assert_allclose(fit.summary()["sd"], glm.bse, rtol=0.06)

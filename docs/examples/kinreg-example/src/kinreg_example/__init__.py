@@ -1,9 +1,11 @@
-"""An example of kinreg plugins: one survey, and Firth's regression."""
+"""An example of kinreg plugins: a survey, a backend, a family and an analysis."""
 
 from collections.abc import Callable
 
 from kinreg import hookimpl
+from kinreg_example.cloglog import ComplementaryLogLog
 from kinreg_example.firth import Firth
+from kinreg_example.surprises import Surprises
 from kinreg_example.survey import Spindle
 
 
@@ -11,3 +13,5 @@ from kinreg_example.survey import Spindle
 def register_plugins(register: Callable[[type], object]) -> None:
     register(Spindle)
     register(Firth)
+    register(ComplementaryLogLog)
+    register(Surprises)

@@ -39,5 +39,5 @@ def kernel(function: Callable[..., Any]) -> Any:
 def read_only(array: np.ndarray) -> np.ndarray:
     """A view that Numba types in one way, whether or not the caller's array can be written."""
     view = array.view()
-    view.flags.writeable = False
+    view.setflags(False)
     return view

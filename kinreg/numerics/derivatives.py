@@ -46,13 +46,13 @@ def free_priors(design: Design) -> np.ndarray:
     return np.array(priors, dtype=float).reshape(-1, 2).T
 
 
-def priors(design: Design) -> tuple[np.ndarray, np.ndarray]:
-    """The prior means and precisions of the flattened coefficients, and then the free values."""
-    means, scales = [design.prior_mean] * design.shape[0], [design.prior_scale] * design.shape[0]
-    for parameter in design.family_parameters:
-        means.append(np.full(parameter.size, parameter.prior_mean))
-        scales.append(np.full(parameter.size, parameter.prior_scale))
-    return np.concatenate(means, dtype=float), np.concatenate(scales, dtype=float) ** -2
+def priors(design: Design) -> np.ndarray:
+    """The prior means and precisions (2, dimensions): flattened coefficients, then free values."""
+    table = np.array([design.prior_mean, design.prior_scale], dtype=float)
+    if design.shape[0] > 1 or design.family_parameters:
+        table = np.hstack([np.tile(table, design.shape[0]), free_priors(design)])
+    table[1] **= -2
+    return np.ascontiguousarray(table)
 
 
 def constrain(design: Design, free: np.ndarray) -> dict[str, np.ndarray]:
@@ -123,10 +123,10 @@ def differentiate(
 
 def _of_softmax(design: Design, eta: np.ndarray, second: bool) -> tuple[np.ndarray, ...]:
     own = design.each_row(design.y)[:, None] == np.arange(1, len(eta) + 1)[:, None, None]
-    p, normaliser = np.array(eta, float, order="C"), np.empty(eta.shape[1:])
-    softmax(p.reshape(len(p), -1), normaliser.ravel(), np.empty(normaliser.size))
+    p, (top, total) = np.array(eta, float, order="C"), np.empty((2, *eta.shape[1:]))
+    softmax(p.reshape(len(p), -1), top.ravel(), total.ravel())
     bends = (p[: len(p) * second, None] - np.eye(len(p))[: len(p) * second, :, None, None]) * p
-    return (own * eta).sum(axis=0) - normaliser, own - p, bends
+    return (own * eta).sum(axis=0) - top - np.log(total), own - p, bends
 
 
 def _by_differences(

@@ -12,12 +12,22 @@ from kinreg.numerics.compilation import read_only
 from kinreg.numerics.derivatives import (
     constrain,
     free_priors,
+    priors,
     scores_and_information,
     with_certain_labels,
 )
-from kinreg.numerics.newton import SEPARATING, STRIDE, TOLERANCE, climb, orthonormalise
+from kinreg.numerics.newton import (
+    QUADRATIC,
+    SEPARATING,
+    STRIDE,
+    TOLERANCE,
+    maximise,
+    orthonormalise,
+)
 
 _MOST_EVALUATIONS = 400
+_NEAR_MAXIMUM = 1e-5  # a last step that promises less misses by about 1e-8
+_NO_PRIOR = np.empty((2, 0))
 _ROUNDING = 1e-5  # a promised gain that differences are too rough to realise
 _FLATTEST = 1e-13  # curvature, relative to a coordinate's own, that rounding leaves meaningful
 
@@ -50,95 +60,121 @@ class Mode:
 
 
 def maximise_likelihood(design: Design) -> MaxLikelihood:
-    """Maximise the likelihood, whatever the columns' units, collinearity or separation."""
-    _refuse_blocks(design)
+    """Maximise the likelihood, whatever the columns' units, collinearity or separation.
+
+    Parameters
+    ----------
+    design
+        Of any family, and with no blocks. Its priors are ignored.
+
+    Returns
+    -------
+    MaxLikelihood
+
+    Examples
+    --------
+    >>> design = Design(np.ones((4, 1)), [0, 0, 0, 1], ("intercept",), np.zeros(1), np.ones(1))
+    >>> maximise_likelihood(design).coefficients.round(2)
+    array([[-1.1]])
+    """
+    if _suits_kernel(design):
+        value, rank, peak = _by_kernel(design, _NO_PRIOR, _NEAR_MAXIMUM)
+        return MaxLikelihood(value, rank * len(peak.coefficients), peak.coefficients)
     basis, mixing = design.x.T.copy(), np.eye(len(design.columns))
     rank = orthonormalise(basis, mixing)
-    value, peak = _maximise(design, basis[:rank], np.zeros((2, rank)), flat=True)
-    size = peak.coefficients.size + len(peak.free)
+    flat = np.zeros((2, design.shape[0] * rank + free_priors(design).shape[1]))
+    value, peak = _newton(replace(design, x=basis[:rank].T), flat, _NEAR_MAXIMUM)
     coefficients = peak.coefficients @ mixing[:rank]
-    return MaxLikelihood(value, size, coefficients, constrain(design, peak.free))
+    return MaxLikelihood(value, flat.shape[1], coefficients, constrain(design, peak.free))
 
 
-def find_mode(design: Design) -> Mode:
-    """Maximise the posterior density of the coefficients and the parameters' free values."""
-    _refuse_blocks(design)
-    prior = np.array([design.prior_mean, 1.0 / np.square(design.prior_scale, dtype=float)])
-    return _maximise(design, design.x.T, prior, flat=False)[1]
+def find_mode(design: Design, *, near: float = TOLERANCE) -> Mode:
+    """Maximise the posterior density of the coefficients and the parameters' free values.
+
+    Parameters
+    ----------
+    design
+        Of any family, and with no blocks.
+    near
+        The gain in log density below which a last step may be taken on trust. A larger one is
+        quicker, and gives the curvature of a point that much below the peak.
+
+    Returns
+    -------
+    Mode
+
+    Examples
+    --------
+    >>> design = Design(np.ones((4, 1)), [0, 0, 0, 1], ("intercept",), np.zeros(1), np.ones(1))
+    >>> find_mode(design).coefficients.round(2)
+    array([[-0.51]])
+    """
+    if _suits_kernel(design):
+        return _by_kernel(design, priors(design), near)[2]
+    return _newton(design, priors(design), near)[1]
 
 
-def is_plain_softmax(design: Design) -> bool:
-    """Whether the fused softmax kernels can fit it."""
-    return design.family.is_softmax and not design.features
-
-
-def _refuse_blocks(design: Design) -> None:
+def _suits_kernel(design: Design) -> bool:
     if design.blocks:
         raise KinregError(
             f"A model with {design.blocks[0].name} has effects with a learned scale, so its "
             'likelihood has no maximum to report, and it has no AIC or BIC. Use "elpd_loo".'
         )
+    plain = design.starts is None and design.weights is None and design.label_probabilities is None
+    return plain and design.family.is_softmax
 
 
-def _maximise(
-    design: Design, x: np.ndarray, prior: np.ndarray, *, flat: bool
-) -> tuple[float, Mode]:
-    """With `x` (columns, rows) for the design's, and each column's prior mean and precision."""
-    beta = np.zeros((design.shape[0], len(x)))
-    if is_plain_softmax(design):
-        # Start from the class shares, which the constant first column can match alone.
-        log_counts = np.log(np.bincount(design.y, minlength=len(design.classes)) + 0.5)
-        if x.size:
-            beta[:, 0] = (log_counts[1:] - log_counts[0]) / x[0, 0]
-        lower = np.empty((beta.size, beta.size))
-        value = climb(read_only(x), read_only(design.y), prior, beta.ravel(), lower)
-        curvature = lower + lower.T
-        np.fill_diagonal(curvature, lower.diagonal())
-        peak = Mode(beta, curvature)
-    else:
-        means, scales = free_priors(design)
-        prior = np.hstack([np.tile(prior, len(beta)), [means, 0 * scales if flat else scales**-2]])
-        certain = with_certain_labels(replace(design, x=x.T))[0]
-        value, peak = _newton(certain, prior, beta, means)
+def _no_best_fit(design: Design) -> KinregError:
+    return KinregError(
+        f"No best fit was found for {', '.join(design.columns)}. "
+        "Look for extreme values in these columns, and rescale or remove them."
+    )
+
+
+def _by_kernel(design: Design, prior: np.ndarray, near: float) -> tuple[float, int, Mode]:
+    beta = np.empty(design.shape)
+    curvature = np.empty((beta.size, beta.size))
+    value, rank = maximise(read_only(design.x.T), read_only(design.y), prior, beta, curvature, near)
     if math.isnan(value):
-        raise KinregError(
-            f"No best fit was found for {', '.join(design.columns)}. "
-            "Look for extreme values in these columns, and rescale or remove them."
-        )
-    return value, peak
+        raise _no_best_fit(design)
+    return value, rank, Mode(beta, curvature)
 
 
-def _newton(
-    design: Design, prior: np.ndarray, beta: np.ndarray, free: np.ndarray
-) -> tuple[float, Mode]:
-    """Newton's method with backtracking, for a density that need not be log-concave."""
+def _newton(design: Design, prior: np.ndarray, near: float) -> tuple[float, Mode]:
+    """`newton.climb` for any family, whose density need not be log-concave."""
+    design = with_certain_labels(design)[0]
     weights = np.ones(design.galaxies) if design.weights is None else design.weights
-    means, precisions = prior
+    (means, precisions), shape = prior, (design.shape[0], design.x.shape[1])
+    size = math.prod(shape)
 
-    def expand(point: np.ndarray) -> tuple[float, np.ndarray, Mode]:
-        at = point[: beta.size].reshape(beta.shape), point[beta.size :]
-        log_likelihood, scores, information = scores_and_information(design, *at)
+    def split(point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return point[:size].reshape(shape), point[size:]
+
+    def expand(point: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        log_likelihood, scores, information = scores_and_information(design, *split(point))
         pull = precisions * (point - means)
         value = float(weights @ log_likelihood - 0.5 * pull @ (point - means))
-        return value, scores @ weights - pull, Mode(at[0], information + np.diag(precisions), at[1])
+        return value, scores @ weights - pull, information + np.diag(precisions)
 
-    point = np.append(beta, free)
-    best, gradient, peak = expand(point)
-    step, length = _ascent(peak.curvature, gradient), 1.0
+    point = np.append(np.zeros(size), free_priors(design)[0])
+    best, gradient, curvature = expand(point)
+    step, length, before = _ascent(curvature, gradient), 1.0, 0.0
     for _ in range(_MOST_EVALUATIONS):
         promised = 0.5 * gradient @ step
-        if promised < TOLERANCE or (length < 1e-3 and promised < _ROUNDING):
-            return best, peak
-        value, new_gradient, new_peak = expand(point + length * step)
+        trusted = promised < min(near, QUADRATIC * before)
+        if trusted or promised < TOLERANCE or (length < 1e-3 and promised < _ROUNDING):
+            coefficients, free = split(point + step if trusted else point)
+            return best + promised if trusted else best, Mode(coefficients, curvature, free)
+        value, *derivatives = expand(point + length * step)
         if value > best:
             separating = length == 1 and SEPARATING * promised < value - best < 1
-            point = point + length * step
-            best, gradient, peak = value, new_gradient, new_peak
-            step = _ascent(peak.curvature, gradient)
+            point, before = point + length * step, promised if length == 1 else 0.0
+            best, (gradient, curvature) = value, derivatives
+            step = _ascent(curvature, gradient)
             length = STRIDE if separating else min(1.0, 4 * length)
         else:
             length = 1.0 if length > 1 else length / 4
-    return math.nan, peak
+    raise _no_best_fit(design)
 
 
 def _ascent(curvature: np.ndarray, gradient: np.ndarray) -> np.ndarray:

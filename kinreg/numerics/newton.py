@@ -12,14 +12,16 @@ from kinreg.numerics.compilation import helper, kernel
 from kinreg.numerics.normalising import softmax
 
 _CHUNK = 512  # galaxies at a time, so that they stay in the fastest cache
+_FACTORS = 64
 TOLERANCE = 1e-9  # on the gain in log density that is still to be had
 _MOST_STEPS = 1000
 # Under separation the likelihood nears its limit exponentially, and each step gains 1.26 times its
 # promise. Longer strides then save most of the steps.
 SEPARATING, STRIDE = 1.2, 6.0
+QUADRATIC = 0.02  # a fall in the promised gain which shows that convergence has turned quadratic
 
 
-@kernel
+@helper
 def dot(first: np.ndarray, second: np.ndarray) -> float:
     total = 0.0
     for i in range(len(first)):
@@ -50,8 +52,13 @@ def add_likelihood(
             for i in range(size):
                 value += p[k, i] if labels[i] == k + 1 else 0.0
         softmax(p, work[:size], weight)
-        for i in range(size):
-            value -= work[i]
+        # Each total lies between 1 and the number of classes, so one logarithm serves many.
+        for first in range(0, size, _FACTORS):
+            tops, totals, product = work[first:size], weight[first:size], 1.0
+            for i in range(min(_FACTORS, size - first)):
+                value -= tops[i]
+                product *= totals[i]
+            value -= math.log(product)
         for k in range(others):
             for i in range(size):
                 work[i] = (1.0 if labels[i] == k + 1 else 0.0) - p[k, i]
@@ -89,12 +96,18 @@ def _solve(curvature: np.ndarray, gradient: np.ndarray, step: np.ndarray) -> Non
 
 @kernel
 def climb(
-    x: np.ndarray, y: np.ndarray, prior: np.ndarray, beta: np.ndarray, curvature: np.ndarray
+    x: np.ndarray,
+    y: np.ndarray,
+    prior: np.ndarray,
+    beta: np.ndarray,
+    curvature: np.ndarray,
+    near: float = TOLERANCE,
 ) -> float:
     """Move `beta` to the maximum and return the log density there, or NaN on failure.
 
     `prior` holds each column's mean and precision. `curvature` receives the lower half of the
-    negative Hessian.
+    negative Hessian. Once convergence is quadratic and less than `near` is to be gained, the last
+    step is taken on trust, and the curvature is that of the point before.
     """
     size = len(beta)
     scratch = np.empty((2, size))
@@ -112,9 +125,13 @@ def climb(
         if value >= best - 1e-12 * abs(best):
             separating = length == 1.0 and SEPARATING * promised < value - best < 1.0
             _solve(curvature, gradient, step)
-            best, promised = value, 0.5 * dot(gradient, step)
+            best, before, promised = value, promised, 0.5 * dot(gradient, step)
             if promised < TOLERANCE:
                 return value
+            if length == 1.0 and promised < near and promised < QUADRATIC * before:
+                for j in range(size):
+                    beta[j] += step[j]
+                return value + promised
             move = length = STRIDE if separating else 1.0
         elif length == 0.0:
             break
@@ -124,6 +141,48 @@ def climb(
         for j in range(size):
             beta[j] += move * step[j]
     return math.nan
+
+
+@kernel
+def maximise(
+    x: np.ndarray,
+    y: np.ndarray,
+    prior: np.ndarray,
+    beta: np.ndarray,
+    curvature: np.ndarray,
+    near: float,
+) -> tuple[float, int]:
+    """`climb` from nothing. Writes `beta` (classes - 1, columns), and returns the value and rank.
+
+    With a `prior` of no columns, the likelihood is maximised in an orthonormal basis, whatever the
+    units and collinearity. Otherwise the whole of `curvature` is written.
+    """
+    others, columns = beta.shape
+    flat, rank = prior.shape[1] == 0, columns
+    basis, mixing = np.zeros((columns, -(-len(y) // 4) * 4)), np.zeros((columns, columns))
+    for j in range(columns):
+        mixing[j, j] = 1.0
+        for i in range(len(y)):
+            basis[j, i] = x[j, i]
+    if flat:
+        rank = orthonormalise(basis, mixing)
+        prior = np.zeros((2, rank))
+    # Start from the class shares, which the constant first column can match alone.
+    counts, point = np.zeros(others + 1), np.zeros(others * rank)
+    for i in range(len(y)):
+        counts[y[i]] += 1
+    for k in range(others if len(y) * rank else 0):
+        point[k * rank] = math.log((counts[k + 1] + 0.5) / (counts[0] + 0.5)) / basis[0, 0]
+    value = climb(basis[:rank], y, prior, point, curvature, near)
+    for k in range(others):
+        for j in range(columns):
+            beta[k, j] = 0.0
+            for m in range(rank):
+                beta[k, j] += point[k * rank + m] * mixing[m, j]
+    for j in range(len(point)):
+        for m in range(j):
+            curvature[m, j] = curvature[j, m]
+    return value, rank
 
 
 @kernel

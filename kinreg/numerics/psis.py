@@ -116,7 +116,8 @@ def _probabilities(design: Design, draws: np.ndarray, parameters: Parameters | N
     eta = design.eta(draws, parameters or {})
     probabilities = np.ascontiguousarray(np.concatenate([eta[:1], eta]), dtype=float)
     flat = probabilities.reshape(len(probabilities), -1)
-    softmax(flat[1:], np.empty(flat.shape[1]), flat[0])
+    softmax(flat[1:], flat[0], total := np.empty(flat.shape[1]))
+    flat[0] = np.exp(np.maximum(-flat[0], _LEAST_LOG)) / total
     if design.starts is None:
         return probabilities
     sums = np.add.reduceat(probabilities, design.starts[:-1], axis=1)

@@ -1,5 +1,9 @@
 """The backend's settings, and its two ways in."""
 
+from functools import cache
+from importlib import import_module
+from types import ModuleType
+
 from pydantic import Field
 
 from kinreg import Backend, Design, Loo, Posterior
@@ -22,15 +26,17 @@ class Native(Backend):
     leave-one-out scores do not depend on it."""
 
     def fit(self, design: Design, seed: int) -> Posterior:
-        from kinreg_native import hierarchical  # Numba is slow to import
-        from kinreg_native.draws import draw_posterior
-
         if design.blocks:
-            return hierarchical.fit(design, seed, self.draws)
-        return draw_posterior(design, seed, self.draws)
+            return _engine("hierarchical").fit(design, seed, self.draws)
+        return _engine("draws").draw_posterior(design, seed, self.draws)
 
     def loo(self, design: Design, seed: int) -> Loo:
-        from kinreg_native import hierarchical
-        from kinreg_native.loo import leave_one_out
+        if design.blocks:
+            return _engine("hierarchical").loo(design, seed)
+        return _engine("loo").leave_one_out(design, seed)
 
-        return hierarchical.loo(design, seed) if design.blocks else leave_one_out(design, seed)
+
+@cache
+def _engine(name: str) -> ModuleType:
+    """One of the package's modules, which wait to be imported because Numba is slow to."""
+    return import_module(f"kinreg_native.{name}")

@@ -14,7 +14,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kinreg.numerics import helper, kernel, precise_exp, single_exp, single_log
+from kinreg.numerics import (
+    helper,
+    kernel,
+    precise_exp,
+    precise_log,
+    single_exp,
+    single_log,
+    softmax,
+)
 from kinreg.numerics.lanes import LANES, Lanes, all_between, load, spread, store
 from kinreg_native.sums import add_to_sums
 
@@ -39,31 +47,35 @@ class Contrasts(NamedTuple):
 
 @kernel
 def fill(
-    contrasts: Contrasts,
-    x: np.ndarray,
-    labels: np.ndarray,
-    eta: np.ndarray,
-    normaliser: np.ndarray,
-    log_likelihood: np.ndarray,
-) -> None:
-    """Write the rows' part of `contrasts`, and their `log_likelihood` at the mode."""
+    contrasts: Contrasts, x: np.ndarray, labels: np.ndarray, coefficients: np.ndarray
+) -> np.ndarray:
+    """Write the rows' part of `contrasts`, and return their log likelihoods at the mode."""
     factors, positions, offsets, own = contrasts[:4]
-    others = len(eta)
-    for i in range(len(labels)):
-        label = labels[i]
-        log_likelihood[i] = (eta[label - 1, i] if label else 0.0) - normaliser[i]
+    (others, columns), rows = coefficients.shape, len(labels)
+    eta, normaliser, by_row = np.zeros((others + 1, rows)), np.zeros(rows), np.zeros(rows)
+    for k in range(others):
+        for j in range(columns):
+            for i in range(rows):
+                eta[k + 1, i] += coefficients[k, j] * x[j, i]
+    softmax(eta[1:].copy(), normaliser, by_row)
+    for i in range(rows):
+        normaliser[i] += precise_log(by_row[i])
+    dense = factors.shape[1] == columns * min(others, 2)
+    for i in range(rows):
+        label = np.uintp(labels[i])
+        by_row[i] = eta[label, i] - normaliser[i]
         for other in range(others):
-            k, at, used = other + (other >= label), i * others + other, 0
-            offsets[at] = (eta[k - 1, i] if k else 0.0) - normaliser[i]
-            for j in range(len(x)):
-                if k and x[j, i]:
-                    factors[at, used], positions[at, used] = x[j, i], (k - 1) * len(x) + j
-                    used += 1
-                if label and x[j, i]:
-                    factors[at, used], positions[at, used] = -x[j, i], (label - 1) * len(x) + j
-                    used += 1
-    for i in range(len(labels)):
-        own[i] = precise_exp(log_likelihood[i])
+            k, at, used = other + (other >= label), np.uintp(i * others + other), np.uintp(0)
+            offsets[at] = eta[np.uintp(k), i] - normaliser[i]
+            for sign, chosen in ((1.0, k), (-1.0, np.intp(label))):
+                for j in range(columns if chosen else 0):
+                    if dense or x[j, i]:
+                        factors[at, used] = sign * x[j, i]
+                        positions[at, used] = (chosen - 1) * columns + j
+                        used += np.uintp(1)
+    for i in range(rows):
+        own[i] = precise_exp(by_row[i])
+    return by_row
 
 
 @kernel
@@ -82,7 +94,7 @@ def evaluate(
     `ratios` (runs of points, galaxies, LANES), or else added to `sums`. With either of those,
     move · gradient is added to `controls`.
     """
-    factors, positions, _, own, starts, _, weights = contrasts
+    factors, positions, _, own, starts, shares, weights = contrasts
     points, dimensions = moves.shape
     galaxies, others = len(starts) - 1, len(factors) // max(1, len(own))
     step, most = max(1, _ROWS * galaxies // max(1, len(own))), 0
@@ -92,6 +104,7 @@ def evaluate(
     by_row, by_galaxy = _lanes(most), _lanes(galaxies if len(sums) else step)
     move, gradient, totals = _lanes(dimensions), _lanes(dimensions), _lanes(2)
     with_controls = len(sums) + len(ratios) > 0
+    simple = others == 1 and len(shares) + len(weights) == 0  # the commonest case
 
     for start in range(0, points, LANES):
         size = min(LANES, points - start)
@@ -100,21 +113,30 @@ def evaluate(
             store(gradient, j, spread(0))
             for s in range(size):
                 move[j, s] = moves[start + s, j]
-        out = ratios[start // LANES] if len(ratios) else by_galaxy
+        out, wide = ratios[start // LANES] if len(ratios) else by_galaxy, np.zeros((2, LANES))
         for first in range(0, galaxies, step):
             stop, place = min(first + step, galaxies), first if with_controls else 0
             begin, count = starts[first] * others, (starts[stop] - starts[first]) * others
             _exponentiate(contrasts, begin, count, move, shifts, terms)
-            product = _normalise(contrasts, first, stop, others, terms, by_row, out, place)
-            total, control = spread(0), spread(0)
+            product, control, total = spread(1), spread(0), spread(0)
+            if simple:
+                for n in range(count):
+                    ratio = load(terms, n) + own[np.uintp(begin + n)]
+                    probability = load(terms, n) / ratio
+                    store(terms, n, probability)
+                    store(out, place + n, ratio)
+                    product *= ratio
+                    control += probability * load(shifts, n)
+            else:
+                product = _normalise(contrasts, first, stop, others, terms, by_row, out, place)
+                for n in range(count):
+                    control += load(terms, n) * load(shifts, n)
             if not len(weights) and all_between(product, 1e-30, 1e30):
                 total = single_log(product)
             else:
                 for i in range(stop - first):
                     weight = weights[first + i] if len(weights) else np.float32(1)
                     total += weight * single_log(load(out, place + i))
-            for n in range(count if with_controls else 0):
-                control += load(terms, n) * load(shifts, n)
             for n in range(count if start < len(gradients) else 0):
                 probability = load(terms, n)
                 for term in range(factors.shape[1]):
@@ -123,8 +145,13 @@ def evaluate(
             # In double precision, since there may be a million galaxies.
             store(totals, 0, total)
             store(totals, 1, control)
-            _subtract(values[start : start + size], totals[0])
-            _subtract(controls[start : start + size], totals[1])
+            for s in range(LANES):
+                wide[0, s] += totals[0, s]
+                wide[1, s] += totals[1, s]
+        for s in range(size):
+            values[start + s] -= wide[0, s]
+        for s in range(size if with_controls else 0):
+            controls[start + s] -= wide[1, s]
         for s in range(min(size, len(gradients) - start)):
             for j in range(dimensions):
                 gradients[start + s, j] -= gradient[j, s]
@@ -135,12 +162,6 @@ def evaluate(
 @helper
 def _lanes(rows: int) -> np.ndarray:
     return np.empty((rows, LANES), np.float32)
-
-
-@helper
-def _subtract(values: np.ndarray, amounts: np.ndarray) -> None:
-    for s in range(len(values)):
-        values[s] -= amounts[s]
 
 
 @helper
@@ -180,13 +201,6 @@ def _normalise(
     """
     own, starts, shares, weights = contrasts[3:]
     product, base = spread(1), starts[first]
-    if others == 1 and len(shares) + len(weights) == 0:  # the commonest case, with no inner loop
-        for i in range(stop - first):
-            ratio = load(terms, i) + own[np.uintp(base + i)]
-            store(terms, i, load(terms, i) / ratio)
-            store(ratios, place + i, ratio)
-            product *= ratio
-        return product
     for galaxy in range(first, stop):
         rows, likelihood = range(starts[galaxy] - base, starts[galaxy + 1] - base), spread(0)
         for r in rows:

@@ -31,7 +31,9 @@ class Likelihood:
 
     def __init__(self, design: Design, mode: Mode) -> None:
         self.design, self._mode = design, mode
-        self._certain, self._copied = with_certain_labels(design)
+        self._certain = (
+            design if design.label_probabilities is None else with_certain_labels(design)[0]
+        )
         self.size = design.galaxies * (1 if design.weights is None else 2)
         """The number of ratios."""
         self.at_mode = self._prepare()
@@ -69,9 +71,10 @@ class Likelihood:
             by_value = [*(design.x.T @ first[:predictors]), first[predictors:].sum(axis=1)]
             gradients[run] += np.concatenate(by_value).T
 
-    def ratios(self, moves: np.ndarray) -> np.ndarray:
-        """The whole table (ratios, points), which suits only a few galaxies."""
-        return self._powers(self._changes(moves))
+    def ratios(self, galaxies: np.ndarray, moves: np.ndarray) -> np.ndarray:
+        """The ratios (galaxies, points) that leave out each of a few galaxies."""
+        few = type(self)(self.design.take(galaxies), self._mode)
+        return few._powers(few._changes(moves))[: len(galaxies)]
 
     def _prepare(self) -> np.ndarray:
         return self._evaluate(np.zeros((1, len(self._mode.curvature))))[:, 0]

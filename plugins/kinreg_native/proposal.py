@@ -55,7 +55,7 @@ class Proposal:
 
 
 def _least_gaussian(target: Target) -> tuple[np.ndarray, np.ndarray]:
-    """How far from Gaussian the target is along each of some axes, and those as columns.
+    """How far from Gaussian the target is along some axes, in sum over the probes, and the axes.
 
     They are the eigenvectors of the diagnostic matrix E[r rᵀ], where r is the gradient less a
     Gaussian's (Zahm et al. 2022). That mixes directions that are about as skewed as each other,
@@ -65,8 +65,8 @@ def _least_gaussian(target: Target) -> tuple[np.ndarray, np.ndarray]:
     size = target.dimensions
     probes = _sigma_points(size)
     residuals = _residuals(target.differentiate(probes)[1], probes)
-    departures, vectors, _ = lapack.dsyev(residuals.T.dot(residuals) / len(probes))
-    if size == 1 or departures[-2] < _SKEWED:
+    departures, vectors, _ = lapack.dsyev(residuals.T.dot(residuals))
+    if size == 1 or departures[-2] < _SKEWED * len(probes):
         return departures, vectors
     axes = vectors.T
     for _ in range(2 + size.bit_length() // 2):
@@ -75,7 +75,7 @@ def _least_gaussian(target: Target) -> tuple[np.ndarray, np.ndarray]:
         skews = np.einsum("jk,jk->j", bends, axes)
         left, _, right, _ = lapack.dgesdd(skews[:, None] * bends + _INERTIA * axes)
         axes = left.dot(right)  # the nearest orthonormal ones
-    departures = np.square(residuals.dot(axes.T)).mean(axis=0)
+    departures = np.square(residuals.dot(axes.T)).sum(axis=0)
     order = departures.argsort()
     return departures[order], axes[order].T
 
@@ -138,7 +138,7 @@ def _order(
             lean += vectors[m, size - 1 - j] * math.sqrt(m + 2)
         for m in range(size):
             axes[j, m] = math.copysign(1.0, lean) * vectors[m, size - 1 - j]
-        wanted = 1 - 1 / (1 + 0.6 * departures[size - 1 - j])
+        wanted = 1 - 1 / (1 + 0.6 * departures[size - 1 - j] / (2 * size))
         tempering[j] = least if wanted < least else wanted if wanted < 0.5 else 0.5
         cost += tempering[j] * tempering[j]
     for j in range(size if cost > _MOST_TEMPERING else 0):

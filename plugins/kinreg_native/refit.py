@@ -39,7 +39,7 @@ class _Ratio(NamedTuple):
 
 
 def refit(
-    full: Target, full_sample: Sample, galaxies: np.ndarray, seed: int, aim: float
+    full: Target, full_sample: Sample, galaxies: list[int], seed: int, aim: float
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """Each galaxy's log density, and the Monte Carlo error of their weighted sum in two parts.
 

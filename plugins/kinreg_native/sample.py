@@ -1,8 +1,10 @@
 """Weighted points from a posterior, however they were made."""
 
+import math
+
 import numpy as np
 
-from kinreg.numerics import pareto_k
+from kinreg.numerics import kernel, pareto_k
 from kinreg_native.sums import BATCHES
 from kinreg_native.target import NO_SUMS
 
@@ -28,15 +30,11 @@ class Sample:
         self.method, self.points, self.efficiency = method, points, efficiency
         self.log_proposal, self.log_weights = log_proposal, log_weights
         self.controls, self.sums = controls, sums
-        peak = log_weights.max()
-        weights = np.exp(log_weights - peak)
-        self.largest = float(1 / weights.sum())
-        """The largest of the weights."""
-        self.weights = weights * self.largest
+        self.weights = np.empty(len(points))
         """They add up to 1."""
-        self.total = np.exp(peak) / self.largest
-        """What they added up to at first."""
-        self.ess = float(efficiency / self.weights.dot(self.weights))
+        self.total, self.largest, squares = _normalise(log_weights, self.weights)
+        """What the weights added up to at first, and the largest of them now."""
+        self.ess = efficiency / squares
         """Effective sample size (Kong 1992)."""
 
     @property
@@ -55,3 +53,18 @@ class Sample:
         shares = terms / terms.sum()
         departures = (shares - self.weights).reshape(BATCHES, -1).sum(axis=1)
         return departures, self.efficiency / float(shares.dot(shares))
+
+
+@kernel
+def _normalise(log_weights: np.ndarray, weights: np.ndarray) -> tuple[float, float, float]:
+    """Write weights that add up to 1. Returns their first sum, and their largest and squares."""
+    peak, total, squares = -math.inf, 0.0, 0.0
+    for s in range(len(weights)):
+        peak = log_weights[s] if log_weights[s] > peak else peak
+    for s in range(len(weights)):
+        weights[s] = math.exp(log_weights[s] - peak)
+        total += weights[s]
+    for s in range(len(weights)):
+        weights[s] /= total
+        squares += weights[s] * weights[s]
+    return total * math.exp(peak), 1 / total, squares

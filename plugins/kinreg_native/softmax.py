@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kinreg.numerics import read_only, softmax
+from kinreg.numerics import read_only
 from kinreg.numerics.lanes import LANES
 from kinreg_native.contrasts import Contrasts, evaluate, fill
 from kinreg_native.likelihood import Likelihood
@@ -32,17 +32,19 @@ class SoftmaxLikelihood(Likelihood):
     ) -> None:
         evaluate(self._contrasts, moves, values, values, gradients, _NO_RATIOS, _NO_SUMS)
 
-    def ratios(self, moves: np.ndarray) -> np.ndarray:
+    def ratios(self, galaxies: np.ndarray, moves: np.ndarray) -> np.ndarray:
         if self._certain.weights is not None:
-            return super().ratios(moves)
-        return self._unweighted_ratios(moves, *np.zeros((2, len(moves))))
+            return super().ratios(galaxies, moves)
+        ratios = np.empty((len(galaxies), len(moves) // LANES, 1, LANES), np.float32)
+        (*rows, starts, shares, weights), unused = self._contrasts, np.zeros(len(moves))
+        for galaxy, out in zip(galaxies.tolist(), ratios, strict=True):
+            alone = Contrasts(*rows, starts[galaxy : galaxy + 2], shares, weights)
+            evaluate(alone, moves, unused, unused, _NO_GRADIENTS, out, _NO_SUMS)
+        return ratios.reshape(len(galaxies), -1)
 
     def _prepare(self) -> np.ndarray:
         design = self._certain
         (rows, columns), others = design.x.shape, len(self._mode.coefficients)
-        eta = self._mode.coefficients.dot(design.x.T)
-        normaliser, by_row = np.empty(rows), np.empty(rows)
-        softmax(eta.copy(), normaliser, by_row)
         if columns > _FEW_COLUMNS:
             columns = np.count_nonzero(design.x, axis=1).max(initial=0)
         shape = rows * others, columns * min(others, 2)
@@ -56,7 +58,7 @@ class SoftmaxLikelihood(Likelihood):
             weights=_NO_NUMBERS if design.weights is None else design.weights.astype(np.float32),
         )
         labels = read_only(design.each_row(design.y))
-        fill(self._contrasts, read_only(design.x.T), labels, eta, normaliser, by_row)
+        by_row = fill(self._contrasts, read_only(design.x.T), labels, self._mode.coefficients)
         if design.starts is None:
             return self._by_galaxy(by_row)
         by_copy = design.log_mean(by_row[:, None])[:, 0]
@@ -67,22 +69,18 @@ class SoftmaxLikelihood(Likelihood):
     def _add_with_controls(
         self, moves: np.ndarray, values: np.ndarray, controls: np.ndarray
     ) -> np.ndarray:
-        return -self._by_galaxy(np.log(self._unweighted_ratios(moves, values, controls)))
+        copies = self._certain.galaxies
+        ratios = np.empty((len(moves) // LANES, copies, LANES), np.float32)
+        evaluate(self._contrasts, moves, values, controls, _NO_GRADIENTS, ratios, _NO_SUMS)
+        return -self._by_galaxy(np.log(ratios.transpose(1, 0, 2).reshape(copies, -1)))
 
     def _changes(self, moves: np.ndarray) -> np.ndarray:
         return self._add_with_controls(moves, *np.zeros((2, len(moves))))
-
-    def _unweighted_ratios(
-        self, moves: np.ndarray, values: np.ndarray, controls: np.ndarray
-    ) -> np.ndarray:
-        copies = self._certain.galaxies
-        ratios = np.empty((-(-len(moves) // LANES), copies, LANES), np.float32)
-        evaluate(self._contrasts, moves, values, controls, _NO_GRADIENTS, ratios, _NO_SUMS)
-        return ratios.transpose(1, 0, 2).reshape(copies, -1)[:, : len(moves)]
 
     def _by_galaxy(self, logs: np.ndarray) -> np.ndarray:
         """Each galaxy's mean over the labels that it may have."""
         if (probabilities := self.design.label_probabilities) is None:
             return logs
-        first = np.searchsorted(self._copied, np.arange(self.design.galaxies))
-        return np.add.reduceat((logs.T * probabilities[self._copied, self._certain.y]).T, first)
+        possible = np.nonzero(probabilities)
+        first = np.searchsorted(possible[0], np.arange(len(probabilities)))
+        return np.add.reduceat((logs.T * probabilities[possible]).T, first)

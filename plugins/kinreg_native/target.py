@@ -5,19 +5,19 @@ that follows can depend on a column's units.
 """
 
 from collections.abc import Callable
-from functools import cached_property
 
 import numpy as np
-from scipy.linalg import lapack
 
 from kinreg import Design, KinregError, map_threads
-from kinreg.numerics import constrain, find_mode, kernel, priors
+from kinreg.numerics import constrain, find_mode, priors, read_only
 from kinreg.numerics.lanes import LANES
+from kinreg_native.gaussian import add_normal, largest_sd, whiten
 from kinreg_native.likelihood import Likelihood
 from kinreg_native.softmax import SoftmaxLikelihood
 from kinreg_native.sums import BATCHES, new_sums
 
-NO_SUMS = new_sums(0, 0)
+NO_SUMS, _NO_GRADIENTS = new_sums(0, 0), np.empty((0, 0))
+_NEAR = 2e-3  # of the peak, in log density: all that follows is exact around any centre
 _WORTH_THREADS = 3e7  # multiplications
 # Variance inflation factors: a coefficient's variance, over what it would be were the others known.
 _MOST_IN_SINGLE_PRECISION = 1e8
@@ -28,13 +28,15 @@ class Target:
     """One design's log posterior, measured from its value at the mode."""
 
     def __init__(self, design: Design) -> None:
-        self.design, self._mode = design, find_mode(design)
-        curvature = self._mode.curvature
-        self.dimensions = len(curvature)
-        root, failed = lapack.dpotrf(curvature, lower=True)
-        self._axes = lapack.dtrtri(root, lower=True)[0].T
-        inflation = (np.square(self._axes).sum(axis=1) * curvature.diagonal()).max()
-        if failed or not inflation < _MOST_INFLATION:
+        self.design, self._mode = design, find_mode(design, near=_NEAR)
+        mode, self._prior = self._mode, priors(design)
+        self.dimensions = len(mode.curvature)
+        self._centre, self._axes = mode.coefficients.ravel(), np.zeros(mode.curvature.shape)
+        if len(mode.free):
+            self._centre = np.append(self._centre, mode.free)
+        self._prior[0] -= self._centre  # its mean, as a move
+        inflation = whiten(mode.curvature, self._axes)
+        if not inflation < _MOST_INFLATION:
             raise KinregError(
                 f"Some of the columns {', '.join(design.columns)} repeat each other, and their "
                 "priors are too wide to tell them apart. Drop one, or give a smaller prior_scale."
@@ -42,23 +44,17 @@ class Target:
         fast = design.family.is_softmax and inflation < _MOST_IN_SINGLE_PRECISION
         self.likelihood = (SoftmaxLikelihood if fast else Likelihood)(design, self._mode)
         self.cheap_gradient = self.likelihood.cheap_gradient
-        self._centre = np.concatenate([self._mode.coefficients.ravel(), self._mode.free])
-        means, self._precisions = priors(design)
-        self._offsets = self._centre - means
 
-    @cached_property
+    @property
     def widest(self) -> float:
         """The largest standard deviation of any row's linear predictor, near the mode."""
-        at = self._mode.coefficients
-        by_predictor = self._axes[: at.size].reshape(*at.shape, -1)
-        slopes = (axes.T.dot(self.design.x.T) for axes in by_predictor)
-        return max(np.einsum("ji,ji->i", a, a).max(initial=0) for a in slopes) ** 0.5
+        return largest_sd(read_only(self.design.x.T), self._axes, len(self._mode.coefficients))
 
     @property
     def log_scale(self) -> float:
         """Add this to the log of an integral over points, to compare it between sets of rows."""
         weights = 1.0 if self.design.weights is None else self.design.weights
-        log_prior = -0.5 * self._precisions @ self._offsets**2
+        log_prior = -0.5 * self._prior[1] @ self._prior[0] ** 2
         volume = np.log(self._axes.diagonal()).sum()
         return float((weights * self.likelihood.at_mode).sum() + log_prior + volume)
 
@@ -85,7 +81,7 @@ class Target:
         is one too, once it is multiplied by the normal's density over the posterior's.
         """
         log_weights = -log_proposal
-        moves, controls = self._add_prior(points, log_weights)
+        moves, controls = self._add_prior(points, log_weights, _NO_GRADIENTS)
         if len(sums) and not self.cheap_gradient:
             squares = np.square(points).sum(axis=1)
             controls = (self.dimensions - squares) * np.exp(-0.5 * squares - log_proposal)
@@ -100,9 +96,8 @@ class Target:
         self, points: np.ndarray, count: int | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
         """The log density, and its gradient at the first `count` points, or at all."""
-        values = np.zeros(len(points))
-        moves, _ = self._add_prior(points, values)
-        gradients = (moves[:count] + self._offsets) * -self._precisions
+        values, gradients = np.zeros(len(points)), np.zeros(points[:count].shape)
+        moves, _ = self._add_prior(points, values, gradients)
 
         def work(run: slice, _: slice) -> None:
             self.likelihood.add_with_gradients(moves[run], values[run], gradients[run])
@@ -111,13 +106,14 @@ class Target:
         return values, gradients.dot(self._axes)
 
     def ratios(self, galaxies: np.ndarray, points: np.ndarray) -> np.ndarray:
-        """A few galaxies' ratios (1 or 2, galaxies, points): see `Likelihood`."""
-        few = type(self.likelihood)(self.design.take(galaxies), self._mode)
-        return few.ratios(points.dot(self._axes.T)).reshape(-1, len(galaxies), len(points))
+        """The ratios (galaxies, points) that leave out each of a few galaxies."""
+        return self.likelihood.ratios(galaxies, points.dot(self._axes.T))
 
-    def _add_prior(self, points: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _add_prior(
+        self, points: np.ndarray, values: np.ndarray, gradients: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         moves, controls = points.dot(self._axes.T), np.empty(len(points))
-        _add_normal(moves, self._offsets, self._precisions, values, controls)
+        add_normal(moves, self._prior, values, controls, gradients)
         return moves, controls
 
     def _share_out(self, work: Callable[[slice, slice], None], size: int, parts: int) -> None:
@@ -128,21 +124,3 @@ class Target:
             edges = [-(-part * size // (parts * LANES)) * LANES for part in range(parts + 1)]
             used = [part for part in range(parts) if edges[part] < min(size, edges[part + 1])]
             map_threads(lambda b: work(slice(*edges[b : b + 2]), slice(b, b + 1)), used)
-
-
-@kernel
-def _add_normal(
-    moves: np.ndarray,
-    offsets: np.ndarray,
-    precisions: np.ndarray,
-    values: np.ndarray,
-    controls: np.ndarray,
-) -> None:
-    """Add the change in the log prior to `values`, and start `controls` with its part of them."""
-    for s in range(len(moves)):
-        controls[s] = len(offsets)
-    for j in range(len(offsets)):
-        for s in range(len(moves)):
-            pull = precisions[j] * moves[s, j]
-            values[s] -= pull * (offsets[j] + 0.5 * moves[s, j])
-            controls[s] -= pull * (offsets[j] + moves[s, j])

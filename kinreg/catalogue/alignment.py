@@ -1,6 +1,6 @@
 """Making a table ready for a model that was trained on another."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +12,8 @@ from kinreg.catalogue.expressions import columns_in, evaluate
 from kinreg.catalogue.mapping import blanked
 from kinreg.catalogue.sample import Sample, as_sample
 from kinreg.catalogue.standard import STANDARD
-from kinreg.catalogue.values import has
+from kinreg.catalogue.values import has, measurements
+from kinreg.catalogue.preparation import refuse_far
 from kinreg.errors import KinregError, suggest
 from kinreg.tables import find_column, origin
 
@@ -20,7 +21,12 @@ _ACCEPTABLE = ("sfr_kind", "label")
 
 
 def align(
-    data: Any, conventions: Conventions, *, needed: Sequence[str], accept: Collection[str] = ()
+    data: Any,
+    conventions: Conventions,
+    *,
+    needed: Sequence[str],
+    accept: Collection[str] = (),
+    ranges: Mapping[str, tuple[float, float]] | None = None,
 ) -> Sample:
     """A table, with every row and its index, as a model needs it.
 
@@ -35,6 +41,9 @@ def align(
         The columns that the model reads. One that the table cannot give is an error.
     accept : collection of str
         With "sfr_kind", a kind of star-formation rate that is not the model's is no error.
+    ranges : mapping, optional
+        The least and greatest training value of each numeric input. A spike of placeholders
+        outside them, in a column that is not standard, is an error.
 
     Returns
     -------
@@ -59,6 +68,11 @@ def align(
     sample = replace(sample, table=derive_flags(sample.table, conventions))
     for name in dict.fromkeys([*needed, *source_columns(sample.conventions, needed, sample.table)]):
         _require(sample, name, conventions)
+    for name, (least, greatest) in (ranges or {}).items():
+        if name.lower() not in STANDARD and name in needed:
+            values = measurements(sample.table, name)
+            if ((values < least) | (values > greatest)).any():
+                refuse_far(sample, name, values, strays=False, trusted=(least, greatest))
     notes = _assumptions(sample, behind)
     notes += [
         f"Assumed that the table's {name} is {text}, in the model's conventions."

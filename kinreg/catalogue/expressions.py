@@ -194,14 +194,21 @@ def _compare(operator: ast.cmpop, left: Any, right: Any) -> np.ndarray:
 
 def _equal(left: Any, right: Any) -> np.ndarray:
     if not (_is_text(left) or _is_text(right)):
-        column = next((v.table[v.label] for v in (left, right) if isinstance(v, _Column)), None)
-        # A value that is stored in single precision equals the number that it was printed as.
-        single = column is not None and column.dtype.kind == "f" and column.dtype.itemsize == 4
-        precision = np.float32 if single else np.float64
-        return _on_numbers(np.equal, *(_number(v).astype(precision) for v in (left, right)))
+        equal = _on_numbers(np.equal, left, right)
+        column, other = (left, right) if isinstance(left, _Column) else (right, left)
+        if isinstance(column, _Column) and not isinstance(other, _Column):
+            return np.where(_holds(column.table[column.label], _number(other)), 1, equal)
+        return equal
     sides = [_text(value) for value in (left, right)]
     ours, theirs = (keys.to_numpy(object, na_value="") for keys in identifier_keys(*sides))
     return np.where((ours == "") | (theirs == ""), np.nan, ours == theirs)
+
+
+def _holds(column: pd.Series, number: np.ndarray) -> np.ndarray:
+    """Where a column is written as `number`: a fill value too, or 0.1 in single precision."""
+    if column.dtype.kind not in "iuf" or number.ndim:
+        return np.zeros((), dtype=bool)
+    return (column == number.item()).to_numpy(bool, na_value=False)
 
 
 def _is_text(value: Any) -> bool:

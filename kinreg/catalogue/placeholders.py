@@ -22,7 +22,11 @@ _CODES = np.array([0, -1, -9, -9.9, -100, -1000, *_DOUBTFUL], "f4")
 
 # Below this many different values a column is a set of codes, and has no tail to measure.
 _FEW = 10
-_TAIL = 30
+_TAIL = 30  # rows, from which a tail's weight is measured
+_REPEATS = 5  # rows to a value, from which it counts as repeated
+_REMOTE = 30  # times the range of the other values
+_UNLIKELY = 0.01  # for a spike's gap, and squared for a stray's
+_SOME_SAY = 0.05  # of a column's variance
 
 
 def fill_values(values: np.ndarray) -> np.ndarray:
@@ -76,46 +80,69 @@ def far_values(values: np.ndarray, *, strays: bool = True) -> np.ndarray:
 
 def _outer(distinct: np.ndarray, counts: np.ndarray, strays: bool) -> int:
     """How many of the last of `distinct`, which rise or fall, are far from those before."""
-    deviation = (distinct - np.median(distinct)) * np.sign(distinct[-1] - distinct[0])
-    # On this scale a power-law tail is exponential, and a lighter one is shorter still.
-    reach = np.arcsinh(deviation / np.median(np.abs(deviation)))
-    gaps = np.diff(reach)[::-1][: min(len(distinct) // 2, len(distinct) - 2)]
+    gaps = np.abs(np.diff(_reach(distinct, np.median(distinct))))[::-1][: min(len(distinct) // 2, len(distinct) - 2)]
     sizes = {*range(1, min(len(gaps), 3) + 1), *(np.argsort(gaps)[-3:] + 1).tolist()}
     for size in sorted(sizes, reverse=True):
-        if _is_far(distinct, counts, reach, len(distinct) - size, strays):
+        if _is_far(distinct, counts, len(distinct) - size, strays):
             return size
     return 0
 
 
 def _is_far(
-    distinct: np.ndarray, counts: np.ndarray, reach: np.ndarray, cut: int, strays: bool
+    distinct: np.ndarray, counts: np.ndarray, cut: int, strays: bool
 ) -> bool:
     rest, outer = distinct[:cut], distinct[cut:]
     gap, width = abs(outer[0] - rest[-1]), abs(rest[-1] - rest[0])
-    coded = _among(outer, _CODES).all()
-    if cut < _FEW:
-        return bool(gap > max(1.5 * width, 3) if coded else strays and gap > 50 * width)
-
-    with np.errstate(over="ignore"):
+    with np.errstate(all="ignore"):
+        chance = _chance_of_gap(distinct[: cut + 1] * np.sign(outer[0] - rest[0]), counts[:cut])
         squares = counts * (distinct - np.average(rest, weights=counts[:cut])) ** 2
-    sd = np.sqrt(squares[:cut].sum() / counts[:cut].sum())
-    # The outer values' share of the variance, which is their share of a say in a slope.
-    leverage = 1 - squares[:cut].sum() / squares.sum()
-    # The chance of so wide a gap, from the mean excess of the values before it (Hill 1975).
-    k = min(_TAIL, cut // 2)
-    excess = np.sum(reach[cut - k : cut] - reach[cut - k - 1])
-    chance = (1 + (reach[cut] - reach[cut - 1]) / excess) ** -k
+        sd = np.sqrt(squares[:cut].sum() / counts[:cut].sum())
+        # The outer values' share of the variance, which is their share of the say in a slope.
+        leverage = 1 - squares[:cut].sum() / squares.sum()
+    is_code_list = cut < _FEW and counts[:cut].sum() >= _REPEATS * _FEW
+    if strays and gap > _REMOTE * (1 if is_code_list else _REMOTE) * width and chance < _UNLIKELY:
+        return True
+    if not outer.any() and gap < 3 * width and not (rest % 1).any():
+        return False  # A count of nothing, below a run of larger counts.
 
-    if coded and outer.max() < 0 <= rest.min() and counts[cut:].sum() > max(1, counts.sum() / 100):
-        return True
-    spike = len(outer) <= 3 and counts[cut:].min() >= max(3, 5 * np.median(counts[:cut]))
-    if (coded or spike) and gap > 3 * sd and chance < 0.01 and leverage > 0.05:
-        return True
-    # More than a handful of different values are a population of their own, unless remote.
-    handful = len(outer) <= max(5, len(distinct) / 100)
-    return bool(
-        strays and gap > (1 if handful else 30) * width and chance < 1e-4 and leverage > 0.1
-    )
+    if _among(outer, _CODES).all():
+        # A lone negative code among values that cannot be negative needs no distance.
+        is_step = gap == 1 and (cut < _FEW or counts[cut] < counts[cut - 1])
+        if outer.max() < 0 <= rest.min() and cut >= _FEW / 2 and not is_step:
+            return bool(counts[cut:].sum() > 1 or leverage > _SOME_SAY)
+        if is_code_list:
+            return bool(gap > max(1.5 * width, 3) and (outer.max() <= 0 or chance < _UNLIKELY))
+    elif cut < _FEW or not _is_spike(counts, cut):
+        # More than a handful of different values are a population of their own, unless remote.
+        handful = len(outer) <= max(5, len(distinct) / 100)
+        distant = gap > (_REMOTE if not handful else 5 if cut < _FEW else 1) * width
+        return bool(strays and distant and chance < _UNLIKELY**2 and leverage > 2 * _SOME_SAY)
+    return bool(gap > 3 * sd and chance < _UNLIKELY and leverage > _SOME_SAY)
+
+
+def _is_spike(counts: np.ndarray, cut: int) -> bool:
+    """Whether the outer values are a few that repeat, where those just before them do not."""
+    usual = np.median(counts[:cut][-_FEW:])
+    return bool(len(counts) - cut <= 3 and counts[cut:].min() >= _REPEATS * usual)
+
+
+def _chance_of_gap(rising: np.ndarray, counts: np.ndarray) -> float:
+    """How likely the last gap is, given the mean excess of the values before it (Hill 1975)."""
+    steps = np.diff(rising[:-1])
+    if steps.max() > 3 * steps.min():
+        # Unless the values are an unbroken run of counts, one in many rows (a cluster's richness)
+        # says no more of the tail than a few would.
+        counts = np.minimum(counts, _REPEATS)
+    reach = _reach(rising, rising[np.searchsorted(np.cumsum(counts), counts.sum() / 2)])
+    rows = np.repeat(reach[:-1][-2 * _TAIL :], np.minimum(counts[-2 * _TAIL :], 2 * _TAIL))
+    tail = rows[-min(_TAIL, len(rows) // 2) :]
+    excess = np.sum(tail - reach[max(np.searchsorted(reach, tail[0]) - 1, 0)])
+    return float((1 + (reach[-1] - reach[-2]) / excess) ** -len(tail)) if excess else 1.0
+
+
+def _reach(distinct: np.ndarray, centre: float) -> np.ndarray:
+    """On this scale a power-law tail is exponential, and a lighter one is shorter still."""
+    return np.arcsinh((distinct - centre) / np.median(np.abs(distinct - centre)))
 
 
 def _among(values: np.ndarray, codes: np.ndarray) -> np.ndarray:

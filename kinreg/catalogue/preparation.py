@@ -65,13 +65,13 @@ def prepare(
     notes = []
     for name in dict.fromkeys(name for name in inputs if has(table, name)):
         values = np.where(judged, measurements(table, name), np.nan)
-        _refuse_far(sample, name, values)
+        refuse_far(sample, name, values)
         notes += _blanked(table, name)
         # Arithmetic smears a source's placeholders. A comparison may be there to find them.
         for source in () if is_truth(values) else source_columns(own, [name], table):
             if source != name and table[find_column(table, source)].dtype.kind in "iuf":
                 behind = np.where(np.isnan(values), np.nan, measurements(table, source))
-                _refuse_far(sample, source, behind, strays=False)
+                refuse_far(sample, source, behind, strays=False)
     return sample.noting(*(note for note in notes if note not in sample.notes))
 
 
@@ -113,17 +113,19 @@ def _mixture(key: str, name: str, values: list) -> str:
     )
 
 
-def _refuse_far(sample: Sample, name: str, values: np.ndarray, *, strays: bool = True) -> None:
-    label = find_column(sample.table, name)
-    if label in sample.conventions.real or not (far := far_values(values, strays=strays)).size:
+def refuse_far(sample: Sample, name: str, values: np.ndarray, *, strays: bool = True, trusted: tuple[float, float] = (np.inf, np.inf)) -> None:
+    """Refuse values of a column that are far from its others, unless in the `trusted` range."""
+    label, far = find_column(sample.table, name), far_values(values, strays=strays)
+    far = far[(far < trusted[0]) | (far > trusted[1])]
+    if label in sample.conventions.real or not far.size:
         return
     apart = np.isin(values, far)
     rest = values[~apart & ~np.isnan(values)]
     listed = ", ".join(f"{value:.9g}" for value in far[:5]) + (", ..." if far.size > 5 else "")
     raise KinregError(
         f"{describe_column(sample.table, label)} holds {listed} in {apart.sum():,} of its rows, "
-        f"far from its other values ({rest.min():.4g} to {rest.max():.4g}), and that would decide "
-        f'the fit. If it means "no value", say so with columns={{"{label}": {{"missing": '
+        f"far from its other values ({rest.min():.4g} to {rest.max():.4g}). "
+        f'That would decide the result. If it means "no value", say so with columns={{"{label}": {{"missing": '
         f'[{listed}]}}}}, or in the column\'s mapping. If it is measured, say {{"real": True}}.'
     )
 

@@ -80,7 +80,9 @@ def far_values(values: np.ndarray, *, strays: bool = True) -> np.ndarray:
 
 def _outer(distinct: np.ndarray, counts: np.ndarray, strays: bool) -> int:
     """How many of the last of `distinct`, which rise or fall, are far from those before."""
-    gaps = np.abs(np.diff(_reach(distinct, np.median(distinct))))[::-1][: min(len(distinct) // 2, len(distinct) - 2)]
+    gaps = np.abs(np.diff(_reach(distinct, np.median(distinct))))[::-1][
+        : min(len(distinct) // 2, len(distinct) - 2)
+    ]
     sizes = {*range(1, min(len(gaps), 3) + 1), *(np.argsort(gaps)[-3:] + 1).tolist()}
     for size in sorted(sizes, reverse=True):
         if _is_far(distinct, counts, len(distinct) - size, strays):
@@ -88,9 +90,7 @@ def _outer(distinct: np.ndarray, counts: np.ndarray, strays: bool) -> int:
     return 0
 
 
-def _is_far(
-    distinct: np.ndarray, counts: np.ndarray, cut: int, strays: bool
-) -> bool:
+def _is_far(distinct: np.ndarray, counts: np.ndarray, cut: int, strays: bool) -> bool:
     rest, outer = distinct[:cut], distinct[cut:]
     gap, width = abs(outer[0] - rest[-1]), abs(rest[-1] - rest[0])
     with np.errstate(all="ignore"):

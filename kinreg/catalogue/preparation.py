@@ -113,7 +113,14 @@ def _mixture(key: str, name: str, values: list) -> str:
     )
 
 
-def refuse_far(sample: Sample, name: str, values: np.ndarray, *, strays: bool = True, trusted: tuple[float, float] = (np.inf, np.inf)) -> None:
+def refuse_far(
+    sample: Sample,
+    name: str,
+    values: np.ndarray,
+    *,
+    strays: bool = True,
+    trusted: tuple[float, float] = (np.inf, np.inf),
+) -> None:
     """Refuse values of a column that are far from its others, unless in the `trusted` range."""
     label, far = find_column(sample.table, name), far_values(values, strays=strays)
     far = far[(far < trusted[0]) | (far > trusted[1])]

@@ -3,8 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from kinreg import Conventions
-from kinreg.interfaces.correction import Correction
+from kinreg import Conventions, Correction
 
 # A rounder galaxy's inclination is unknown, and deprojecting it would make a giant elliptical a
 # face-on disc. This floor gives the SAMI team's own edge-on values.

@@ -5,9 +5,8 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from kinreg import Conventions
+from kinreg import Conventions, Correction
 from kinreg.catalogue import DEFAULT_SERSIC_N, has, kpc_per_arcsec, measurements
-from kinreg.interfaces.correction import Correction
 
 _FWHM_PER_SIGMA = 2.355
 # Only keeps the logarithm finite: the correction hardly depends on ε.

@@ -9,6 +9,7 @@ import kinreg
 from kinreg import Conventions, KinregError
 from kinreg.catalogue import convert
 from kinreg.classification.classifying import classify_sample, lambda_column, outcome_column
+from kinreg_multinomial.boundaries import Labels
 
 BOTH = ["seeing", "edge_on"]
 
@@ -92,3 +93,85 @@ def test_a_boundary_with_a_wrong_answer_is_named(sample, answer):
 
     with pytest.raises(KinregError, match="The wrong boundary must return"):
         kinreg.classify(sample, Wrong())
+
+
+class Annotated(kinreg.Boundary):
+    name = "annotated"
+    needs: tuple[str, ...] = ("v_sigma",)
+
+    def classify(self, table):
+        return (table["v_sigma"] < 0.2).sort_index(ascending=False)
+
+
+class OverAProperty(Labels):
+    needs: tuple[str, ...] = ("v_sigma",)
+    column: str = "x"
+    classify = Annotated.classify
+
+
+@pytest.mark.parametrize("boundary", [Annotated, OverAProperty])
+def test_needs_may_be_annotated_and_an_answer_follows_its_index(boundary):
+    result = kinreg.classify({"v_sigma": [0.1, 0.9, np.nan, -99]}, boundary())
+    assert result["slow"].tolist() == [True, False, pd.NA, pd.NA]
+    assert "needs" not in boundary.model_fields
+
+
+def test_a_boundary_may_give_probabilities():
+    class Votes(kinreg.Boundary):
+        name = "votes"
+        needs = ("votes",)
+
+        def classify(self, table):
+            return table["votes"] / 4
+
+    np.testing.assert_array_equal(
+        kinreg.classify({"votes": [1, 4, None]}, Votes())["slow"], [0.25, 1, np.nan]
+    )
+
+
+def test_the_probability_of_being_slow_is_the_normal_tail():
+    columns = {
+        "lambda_r": [0.13, 0.15, 0.1, 0.1, 0.05],
+        "ellipticity": [0.2, 0.2, 0.2, 0.5, np.nan],
+    }
+    table = pd.DataFrame(columns).assign(lambda_r_err=[0.02, 0.02, np.nan, 0.02, 0.02])
+    sample = classify_sample(table, {"name": "cappellari2016", "probabilistic": True})
+    np.testing.assert_allclose(sample.table["slow"], [0.5, 0.158655, 1, 0, np.nan], atol=1e-4)
+    assert sample.conventions.label == classify_sample(table).conventions.label
+    with pytest.raises(KinregError, match="'lambda_r_err'"):
+        kinreg.classify(columns, probabilistic=True)
+    with pytest.raises(KinregError, match="divides slow from fast"):
+        kinreg.classify(table, "lambda_bands", probabilistic=True)
+
+
+def test_the_error_of_spin_is_carried_through_the_corrections(sample):
+    few = sample.table.nsmallest(60, "lambda_r")[::3].assign(lambda_r_err=0.03)
+    many = few.loc[few.index.repeat(2000)]
+    noisy = np.random.default_rng(0).normal(many["lambda_r"], 0.03).clip(0, 1)
+    shares = (
+        kinreg.classify(many.assign(lambda_r=noisy))["slow"].groupby(level=0, sort=False).mean()
+    )
+    assert shares.between(0.1, 0.9).sum() > 5
+    np.testing.assert_allclose(
+        kinreg.classify(few, probabilistic=True)["slow"], shares.astype(float), atol=0.04
+    )
+
+
+def test_a_correction_of_ones_own_runs_in_its_turn_and_is_checked(sample):
+    class Scaled(kinreg.Correction):
+        name = "scaled"
+        by: float = 0.5
+
+        def correct(self, table, conventions):
+            return table["lambda_r"] * self.by
+
+    result = classify_sample(sample, corrections=["edge_on", Scaled(), "seeing"])
+    label, table = result.conventions.label, result.table
+    assert (label.corrections, label.options) == (
+        ("seeing", "scaled", "edge_on"),
+        {"scaled.by": 0.5},
+    )
+    np.testing.assert_allclose(table["lambda_r_scaled"], table["lambda_r_seeing"] / 2)
+    assert "lambda_r_scaled" not in kinreg.classify(result)
+    with pytest.raises(KinregError, match="between 0 and 1"):
+        kinreg.classify(sample, corrections=[Scaled(by=9)])

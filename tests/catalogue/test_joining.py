@@ -86,3 +86,30 @@ def test_sky_join_matches_astropy():
     assert 20 < np.sum(expected >= 0) < 180
     np.testing.assert_array_equal(joined.table["row"].fillna(-1), expected)
     assert "took the nearest" in joined.notes[0]
+
+
+@pytest.mark.parametrize("written", [[17.0, 1e5], ["0017", "1e+05"], ["17.00", "+100000"]])
+def test_whole_numbers_match_however_they_are_written(written):
+    joined = Sample(pd.DataFrame({"id": [100_000, 17]})).join({"id": written, "x": [1, 2]})
+    assert joined.table["x"].tolist() == [2, 1]
+
+
+def test_zeros_that_tell_galaxies_apart_count_and_fill_values_match_nothing():
+    other = {"id": ["017", "17", "-99", "-99"], "x": [1, 2, 3, 4]}
+    assert Sample(pd.DataFrame({"id": ["17", "-99"]})).join(other).table["x"].tolist() == [2, pd.NA]
+
+
+def test_repeated_names_stop_nothing_unless_they_are_used(sample, tmp_path):
+    (path := tmp_path / "halos.csv").write_text(f"id,halo,err,n,err\n{LONG},13,1,5,2\n")
+    for columns in (None, ["halo"], {"halo": "halo"}):
+        assert sample.join(path, columns=columns).table["halo"].iloc[0] == 13
+    with pytest.raises(KinregError, match="could mean"):
+        sample.join(path, columns=["err"])
+
+
+def test_a_joined_table_is_read_and_converted_as_it_is_described(sample, tmp_path):
+    (path := tmp_path / "rates.txt").write_text(f"{LONG} 10\n{LONG + 1} 0\n")
+    columns = {"log_sfr": {"from": "S", "scale": "linear"}}
+    joined = sample.join(path, names=["id", "S"], columns=columns, h=1.4, sfr_kind="fibre")
+    np.testing.assert_allclose(joined.table["log_sfr"], [1 + np.log10(4), 11 - 12, np.nan])
+    assert (joined.conventions.sfr_kind, joined.conventions.h) == ("fibre", 0.7)

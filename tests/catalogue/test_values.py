@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib.mathtext import MathTextParser
 
+import kinreg
 from kinreg import KinregError
-from kinreg.catalogue import STANDARD, identifiers, measurements
+from kinreg.catalogue import STANDARD, Declared, identifiers, measurements
 
 nan = np.nan
 
@@ -26,6 +27,9 @@ nan = np.nan
         ("x", [" 1.5", "--", None, "−2", "True", 3], [1.5, nan, nan, -2, 1, 3]),
         ("ra", ["12:30:00", "01 00 36.0", "10.5"], [187.5, 15.15, 10.5]),
         ("dec", ["-00:30:00", "+10d30m36s"], [-0.5, 10.51]),
+        ("dec", ["+20 15.6", "−00 30"], [20.26, -0.5]),
+        ("ra", ["12h30m", "12d30m00s"], [187.5, 12.5]),
+        ("ra", ["187:30:00", "12:30:00"], [187.5, 12.5]),
     ],
 )
 def test_only_measurements_come_out(name, given, expected):
@@ -92,6 +96,7 @@ def test_labels_are_valid_mathtext():
         ([12.0, nan], ["12", "missing"]),
         ([" 007 ", "", None], ["007", "missing", "missing"]),
         ([b"a ", 10**20 + 1], ["a", "100000000000000000001"]),
+        (["2E12", "1.5", "12.0"], ["2E12", "1.5", "12"]),
         (pd.Categorical([5, None]), ["5", "missing"]),
     ],
 )
@@ -99,6 +104,18 @@ def test_identifiers(given, expected):
     assert identifiers(pd.Series(given)).fillna("missing").tolist() == expected
 
 
-def test_identifiers_that_lost_digits_are_refused():
-    with pytest.raises(KinregError, match="lost their last digits"):
-        identifiers(pd.Series([1237648720693755918, nan], name="objid"))
+@pytest.mark.parametrize(
+    "rounded",
+    [
+        [1237648720693755918, nan],
+        ["1.23765E+18"],
+        ["1237648720693755904.0"],
+        [123457000000, 123458000000, 223457000000],
+        [1237648720693750000, 1237648720693760000, 1237648720693790000],
+    ],
+)
+def test_identifiers_that_lost_digits_are_refused(rounded):
+    table = {"id": rounded, "lambda_r": [0.1] * len(rounded), "ellipticity": [0.1] * len(rounded)}
+    for use in (kinreg.classify, Declared().apply):
+        with pytest.raises(KinregError, match="lost their last digits"):
+            use(table)

@@ -4,7 +4,11 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 from kinreg.catalogue import marks
+from kinreg.catalogue.placeholders import distant_codes, far_values
 from kinreg.catalogue.conventions import BEARING, Conventions
 from kinreg.catalogue.conversion import convert
 from kinreg.catalogue.derivation import derive_flags, lineage, refresh, source_columns
@@ -70,9 +74,7 @@ def align(
         _require(sample, name, conventions)
     for name, (least, greatest) in (ranges or {}).items():
         if name.lower() not in STANDARD and name in needed:
-            values = measurements(sample.table, name)
-            if ((values < least) | (values > greatest)).any():
-                refuse_far(sample, name, values, strays=False, trusted=(least, greatest))
+            _refuse_placeholders(sample.table, name, least, greatest)
     notes = _assumptions(sample, behind)
     notes += [
         f"Assumed that the table's {name} is {text}, in the model's conventions."
@@ -143,6 +145,14 @@ def _read_as_in_training(sample: Sample, trained: Conventions, behind: Sequence[
         if absent and has(table, *columns_in(text)):
             table[name] = evaluate(text, table)
     return replace(sample, table=table).noting(*notes)
+
+
+def _refuse_placeholders(table: pd.DataFrame, name: str, least: float, greatest: float) -> None:
+    values = measurements(table, name)
+    if ((values < least) | (values > greatest)).any():
+        far = np.union1d(far_values(values, strays=False), distant_codes(values, least, greatest))
+        trained = f"the values in training ({least:.4g} to {greatest:.4g})"
+        refuse_far(table, name, values, far[(far < least) | (far > greatest)], trained)
 
 
 def _accepted(accept: Collection[str]) -> Collection[str]:

@@ -8,9 +8,8 @@ from kinreg.catalogue.column_spec import ColumnSpec, Nondetections, checked_spec
 from kinreg.catalogue.mapping import map_columns
 from kinreg.catalogue.sample import Sample, as_sample
 from kinreg.catalogue.standardising import SFR_FLOOR
-from kinreg.catalogue.statement import Statement, TableSource
+from kinreg.catalogue.statement import Statement
 
-__all__ = ["Declared", "TableSource"]
 
 
 class Declared(Statement):

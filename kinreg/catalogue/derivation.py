@@ -19,8 +19,8 @@ from kinreg.tables import find_column, origin
 
 ROUND_BELOW = 0.4
 FLAG_SOURCES = {"round": ("ellipticity",), "quenched": ("log_sfr", "log_mass")}
-# A published table's rounding can carry a galaxy this far across a flag's threshold.
-_ROUNDING = {"round": 0.005, "quenched": 0.01}
+# A table's rounding, or another IMF, can carry a galaxy this far across a flag's threshold.
+_ROUNDING = {"round": 0.005, "quenched": 0.025}
 
 
 def derive_flags(

@@ -88,7 +88,7 @@ def _parse(expression: str) -> ast.Expression:
         return token[1] or _WORDS[token[3][0]]
 
     try:
-        tree = ast.parse(f"({_TOKEN.sub(respell, expression)})", mode="eval")
+        tree = ast.parse(_TOKEN.sub(respell, expression).replace("\n", " ").strip(), mode="eval")
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         raise KinregError(f"{expression!r:.200} is not an expression. {_GRAMMAR}") from None
     nodes = list(ast.walk(tree))

@@ -59,6 +59,9 @@ class Galaxies:
         # The table carries its meaning along, so that passing `sample.table` loses nothing.
         if self.conventions is _AS_MARKED:
             self._adopt_marks()
+        if "kinreg" not in self.table.attrs and marks.MARK not in self.table:
+            foreign = marks.foreign_flags(self.table)
+            self._set(undeclared=tuple(dict.fromkeys([*self.undeclared, *foreign])))
         whole = self._record()
         codes, records = np.zeros(len(self.table), dtype=np.intp), [whole]
         if self.mixed:
@@ -96,10 +99,9 @@ class Galaxies:
         >>> len(sample.keep(sample.table["snr"] > 10, "S/N above 10"))
         1
         """
-        try:
-            truths = aligned(wanted, self.table.index, "keep's mask").astype("boolean")
-        except (TypeError, ValueError):
-            raise KinregError("keep's mask must be true or false for each row.") from None
+        truths = aligned(wanted, self.table.index, "wanted")
+        if truths.dtype.kind != "b" and not truths.dropna().astype(object).isin([0, 1]).all():
+            raise KinregError("keep needs true or false for each row.")
         mask = truths.to_numpy(dtype=bool, na_value=False)
         cut = Cut(reason, self.table[~mask], int(mask.sum()), lost)
         return replace(self, table=self.table[mask], history=(*self.history, cut))

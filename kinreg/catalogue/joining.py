@@ -62,10 +62,8 @@ class Join(Statement):
         if len(sample) and not (rows >= 0).any():
             raise KinregError(f"the join with {source} matches no galaxy{found.advice}")
         taken = self._chosen(other.table, specs, found.keys)
-        # Their marks stay with the rows only so that `mixed` can tell what the matched ones mean.
-        matched = replace(other, table=other.table.iloc[rows[rows >= 0]])
         table = _take(unmarked(other.table).iloc[:, taken], rows).set_axis(sample.table.index)
-        added = _converted(replace(matched, table=table, mixed=(), notes=()), specs, sample)
+        added = _converted(replace(other, table=table, mixed=(), notes=()), specs, sample)
         joined = self._attached(sample, added)
         note = (
             f"Joined {source} on {self.on}: "

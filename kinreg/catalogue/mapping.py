@@ -19,8 +19,6 @@ from kinreg.catalogue.values import describe_column, has
 from kinreg.errors import KinregError
 from kinreg.tables import find_column
 
-__all__ = ["SFR_FLOOR", "ColumnSpec", "blanked", "map_columns"]
-
 # Each of these may draw on the mapped values of columns that are not in this list.
 _LAST = ("log_re", "log_sfr")
 # The logarithm of no quantity in astronomy is this large.
@@ -69,9 +67,11 @@ def map_columns(
     for name in sorted(specs, key=_LAST.__contains__):
         try:
             label = find_column(raw, specs[name].source, required=name in asked)
-            if label is not None:
-                column, made = _make(name, specs[name], raw, label, sample, sfr_floor)
-                sample = replace(made, table=_written(made.table, name, label, column, asked))
+            if label is None:
+                continue
+            column, sample = _make(name, specs[name], raw, label, sample, sfr_floor)
+            if name in asked or label != name or not _is_written(raw, name, column):
+                sample = replace(sample, table=_written(sample.table, name, label, column, asked))
         except KinregError:
             # `measurements` objects if a column that nobody asked for is ever used.
             if name in asked or (name == "id" and has(raw, "id")):
@@ -119,6 +119,14 @@ def _refuse_linear(name: str, raw: pd.DataFrame, label: Hashable) -> None:
                 f"{describe_column(raw, label)} holds values that are too large for a logarithm. "
                 f'Add scale = "linear" to the mapping of {name}.'
             )
+
+
+def _is_written(table: pd.DataFrame, name: str, column: Measured) -> bool:
+    """Whether the table holds just this already, as one that kinreg made does."""
+    if name in table.attrs.get("units", {}) or column.sides is not None:
+        return False
+    has_errors = column.errors is None or error_column(name) in table
+    return has_errors and table[name].equals(pd.Series(column.values, table.index, copy=False))
 
 
 def _written(

@@ -5,7 +5,6 @@ Sample that belong to its rows. A field at its default is left out.
 """
 
 import json
-import re
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
@@ -17,9 +16,8 @@ from pydantic import ValidationError
 from kinreg.catalogue.conventions import BEARING, Conventions
 from kinreg.catalogue.values import has
 from kinreg.errors import KinregError
-from kinreg.tables import origin
+from kinreg.tables import MARK, origin
 
-MARK = "kinreg_conventions"
 UNNAMED = "table"
 # What a table of unknown origin leaves open, and the same for a flag that it came with.
 UNDECLARED = ("h", "omega_m", "imf", "size")
@@ -67,15 +65,10 @@ def stamped(
     table: pd.DataFrame, codes: np.ndarray, records: Sequence[Record], whole: Record
 ) -> pd.DataFrame:
     """`table` with the records in its column of marks, unless they have nothing to say."""
-    place = next((i for i, label in enumerate(table.columns) if _is_mark(label)), table.shape[1])
-    table = unmarked(table)
-    if not all(map(_says_nothing, records)):
-        places, texts = pd.factorize(pd.Index([_encode(record) for record in records], "str"))
-        marks = pd.Series(pd.Categorical.from_codes(places[codes], texts), table.index, name=MARK)
-        # Unlike `insert`, this does not warn of a table that is held in many pieces.
-        attrs, parts = table.attrs, [table.iloc[:, :place], marks, table.iloc[:, place:]]
-        table = pd.concat(parts, axis=1)
-        table.attrs = attrs
+    if all(map(_says_nothing, records)):
+        table = unmarked(table)
+    else:
+        table = _with_marks(table, codes, [_encode(record) for record in records])
     # For a selection of columns, which leaves that one behind.
     mark = None if _says_nothing(whole) else _encode(whole)
     table.attrs["kinreg"] = {"mark": mark, "real": list(whole["real"])}
@@ -123,6 +116,27 @@ def declared_values(records: Sequence[Record], key: str) -> list[Any]:
     return _distinct([value for value in stated if value is not None])
 
 
+def foreign_flags(table: pd.DataFrame) -> list[str]:
+    """What is undeclared about the flags of a table that kinreg has not seen before."""
+    labels = {str(label).strip().lower() for label in table.columns}
+    return [open_ for flag, open_ in FOREIGN_FLAGS.items() if flag in labels]
+
+
+def _with_marks(table: pd.DataFrame, codes: np.ndarray, texts: list[str]) -> pd.DataFrame:
+    found = [i for i, label in enumerate(table.columns) if _is_mark(label)]
+    if len(found) == len(texts) == 1 and MARK in table:
+        old = table[MARK].array
+        if isinstance(old, pd.Categorical) and list(old.categories) == texts and not old.codes.any():
+            return table.copy(deep=False)
+    places, categories = pd.factorize(pd.Index(texts, "str"))
+    marks = pd.Series(pd.Categorical.from_codes(places[codes], categories), table.index, name=MARK)
+    rest, place = unmarked(table), (*found, table.shape[1])[0]
+    # Unlike `insert`, this does not warn of a table that is held in many pieces.
+    marked = pd.concat([rest.iloc[:, :place], marks, rest.iloc[:, place:]], axis=1)
+    marked.attrs = rest.attrs
+    return marked
+
+
 def _merged(table: pd.DataFrame, texts: list[Any]) -> Record:
     """The record of rows whose columns came from several marked tables."""
     records = [_decode(text, table) for text in _distinct(texts) or [None]]
@@ -143,7 +157,7 @@ def _merged(table: pd.DataFrame, texts: list[Any]) -> Record:
 
 
 def _is_mark(label: object) -> bool:
-    return isinstance(label, str) and re.fullmatch(rf"{MARK}(?:[_.].*)?", label, re.I) is not None
+    return str(label).lower().startswith(MARK)
 
 
 @cache
@@ -165,8 +179,7 @@ def _encode(record: Record) -> str:
 
 def _decode(text: Any, table: pd.DataFrame) -> Record:
     if text is None or text == "":
-        foreign = [open_ for flag, open_ in FOREIGN_FLAGS.items() if _has_flag(table, flag)]
-        return _defaults() | {"undeclared": [*UNDECLARED, *foreign]}
+        return _defaults() | {"undeclared": [*UNDECLARED, *foreign_flags(table)]}
     try:
         return _Fields.model_validate_json(text).model_dump(mode="json")
     except ValidationError:
@@ -174,10 +187,6 @@ def _decode(text: Any, table: pd.DataFrame) -> Record:
             f"column {MARK} of {origin(table)} holds {text!r:.60}, which is not what kinreg wrote "
             "there. Delete the column, and declare the table's conventions yourself."
         ) from None
-
-
-def _has_flag(table: pd.DataFrame, flag: str) -> bool:
-    return any(str(label).strip().lower() == flag for label in table.columns)
 
 
 def _distinct(values: Sequence[Any]) -> list[Any]:

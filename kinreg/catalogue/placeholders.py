@@ -25,7 +25,8 @@ _FEW = 10
 _TAIL = 30  # rows, from which a tail's weight is measured
 _REPEATS = 5  # rows to a value, from which it counts as repeated
 _REMOTE = 30  # times the range of the other values
-_UNLIKELY = 0.01  # for a spike's gap, and squared for a stray's
+# The chance of a gap, below which it counts for a spike, for a remote stray and for any stray.
+_UNUSUAL, _UNLIKELY, _IMPLAUSIBLE = 0.05, 0.01, 1e-4
 _SOME_SAY = 0.05  # of a column's variance
 
 
@@ -78,6 +79,13 @@ def far_values(values: np.ndarray, *, strays: bool = True) -> np.ndarray:
     return np.concatenate([distinct[:low], distinct[len(distinct) - high :]])
 
 
+def distant_codes(values: np.ndarray, least: float, greatest: float) -> np.ndarray:
+    """The usual codes among `values` that miss a known range by more than its width."""
+    width = greatest - least
+    distant = np.unique(values[(values < least - width) | (values > greatest + width)])
+    return distant[_among(distant, _CODES)]
+
+
 def _outer(distinct: np.ndarray, counts: np.ndarray, strays: bool) -> int:
     """How many of the last of `distinct`, which rise or fall, are far from those before."""
     gaps = np.abs(np.diff(_reach(distinct, np.median(distinct))))[::-1][
@@ -102,7 +110,8 @@ def _is_far(distinct: np.ndarray, counts: np.ndarray, cut: int, strays: bool) ->
     is_code_list = cut < _FEW and counts[:cut].sum() >= _REPEATS * _FEW
     if strays and gap > _REMOTE * (1 if is_code_list else _REMOTE) * width and chance < _UNLIKELY:
         return True
-    if not outer.any() and gap < 3 * width and not (rest % 1).any():
+    is_count = rest.min() >= 0 and not (distinct % 1).any()
+    if is_count and not outer.any() and gap < 3 * width:
         return False  # A count of nothing, below a run of larger counts.
 
     if _among(outer, _CODES).all():
@@ -112,12 +121,12 @@ def _is_far(distinct: np.ndarray, counts: np.ndarray, cut: int, strays: bool) ->
             return bool(counts[cut:].sum() > 1 or leverage > _SOME_SAY)
         if is_code_list:
             return bool(gap > max(1.5 * width, 3) and (outer.max() <= 0 or chance < _UNLIKELY))
-    elif cut < _FEW or not _is_spike(counts, cut):
+    elif cut < _FEW or is_count or not _is_spike(counts, cut):
         # More than a handful of different values are a population of their own, unless remote.
         handful = len(outer) <= max(5, len(distinct) / 100)
         distant = gap > (_REMOTE if not handful else 5 if cut < _FEW else 1) * width
-        return bool(strays and distant and chance < _UNLIKELY**2 and leverage > 2 * _SOME_SAY)
-    return bool(gap > 3 * sd and chance < _UNLIKELY and leverage > _SOME_SAY)
+        return bool(strays and distant and chance < _IMPLAUSIBLE and leverage > 2 * _SOME_SAY)
+    return bool(gap > 3 * sd and chance < _UNUSUAL and leverage > _SOME_SAY)
 
 
 def _is_spike(counts: np.ndarray, cut: int) -> bool:

@@ -13,7 +13,7 @@ from kinreg.catalogue.expressions import is_truth
 from kinreg.catalogue.placeholders import far_values
 from kinreg.catalogue.sample import Sample
 from kinreg.catalogue.spin import is_spin, refuse_spin_predictors
-from kinreg.catalogue.values import describe_column, has, measurements, values_and_sides
+from kinreg.catalogue.values import describe_column, has, is_real, measurements, values_and_sides
 from kinreg.errors import KinregError
 from kinreg.tables import find_column
 
@@ -60,22 +60,22 @@ def prepare(
         judged = table[find_column(table, outcome)].notna().to_numpy()
         if is_spin(outcome):
             refuse_spin_predictors(sample, used, outcome)
-    refuse_mixed(sample, [*used, *([outcome] if outcome else [])], judged)
+    _refuse_mixed(sample, [*used, *([outcome] if outcome else [])], judged)
 
     notes = []
     for name in dict.fromkeys(name for name in inputs if has(table, name)):
         values = np.where(judged, measurements(table, name), np.nan)
-        refuse_far(sample, name, values)
+        refuse_far(table, name, values, far_values(values))
         notes += _blanked(table, name)
         # Arithmetic smears a source's placeholders. A comparison may be there to find them.
         for source in () if is_truth(values) else source_columns(own, [name], table):
             if source != name and table[find_column(table, source)].dtype.kind in "iuf":
                 behind = np.where(np.isnan(values), np.nan, measurements(table, source))
-                refuse_far(sample, source, behind, strays=False)
+                refuse_far(table, source, behind, far_values(behind, strays=False))
     return sample.noting(*(note for note in notes if note not in sample.notes))
 
 
-def refuse_mixed(sample: Sample, names: Sequence[str], rows: np.ndarray | None = None) -> None:
+def _refuse_mixed(sample: Sample, names: Sequence[str], rows: np.ndarray) -> None:
     """Refuse pooled rows that differ in what one of the named columns means."""
     table = sample.table
     behind = (
@@ -88,7 +88,7 @@ def refuse_mixed(sample: Sample, names: Sequence[str], rows: np.ndarray | None =
             if not has(table, name):
                 continue
             known = table[find_column(table, name)].notna().to_numpy()
-            records = marks.read_marks(table[known if rows is None else known & rows])[1]
+            records = marks.read_marks(table[known & rows])[1]
             if len(values := marks.declared_values(records, key)) > 1:
                 raise KinregError(_mixture(key, name, values))
 
@@ -113,27 +113,20 @@ def _mixture(key: str, name: str, values: list) -> str:
     )
 
 
-def refuse_far(
-    sample: Sample,
-    name: str,
-    values: np.ndarray,
-    *,
-    strays: bool = True,
-    trusted: tuple[float, float] = (np.inf, np.inf),
-) -> None:
-    """Refuse values of a column that are far from its others, unless in the `trusted` range."""
-    label, far = find_column(sample.table, name), far_values(values, strays=strays)
-    far = far[(far < trusted[0]) | (far > trusted[1])]
-    if label in sample.conventions.real or not far.size:
+def refuse_far(table: pd.DataFrame, name: str, values: np.ndarray, far: np.ndarray, others: str = "") -> None:
+    """Refuse the `far` ones among a column's `values`, unless they were said to be real."""
+    label = find_column(table, name)
+    if is_real(table, label) or not far.size:
         return
     apart = np.isin(values, far)
     rest = values[~apart & ~np.isnan(values)]
+    others = others or f"its other values ({rest.min():.4g} to {rest.max():.4g})"
     listed = ", ".join(f"{value:.9g}" for value in far[:5]) + (", ..." if far.size > 5 else "")
     raise KinregError(
-        f"{describe_column(sample.table, label)} holds {listed} in {apart.sum():,} of its rows, "
-        f"far from its other values ({rest.min():.4g} to {rest.max():.4g}). "
-        f'That would decide the result. If it means "no value", say so with columns={{"{label}": {{"missing": '
-        f'[{listed}]}}}}, or in the column\'s mapping. If it is measured, say {{"real": True}}.'
+        f"{describe_column(table, label)} holds {listed} in {apart.sum():,} of its rows, far from "
+        f'{others}, which would decide the result. If that means "no value", say so with '
+        f'columns={{"{label}": {{"missing": [{listed}]}}}}, or with `missing` in its mapping. If '
+        'it is measured, say "real": True.'
     )
 
 

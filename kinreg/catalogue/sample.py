@@ -9,7 +9,7 @@ import pandas as pd
 
 from kinreg.catalogue.derivation import FLAG_SOURCES, follow, lineage, refresh, spelled
 from kinreg.catalogue.expressions import columns_in, evaluate, is_truth
-from kinreg.catalogue.galaxies import Cut, Galaxies
+from kinreg.catalogue.galaxies import Galaxies
 from kinreg.catalogue.gathering import gather
 from kinreg.catalogue.joining import Join
 from kinreg.catalogue.marks import MARK, unmarked
@@ -20,7 +20,6 @@ from kinreg.errors import KinregError
 from kinreg.options import explained
 from kinreg.tables import Reading
 
-__all__ = ["Cut", "Sample", "as_sample"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -11,7 +11,8 @@ from kinreg.errors import KinregError
 
 # Not the log of catalog, analog or morphology.
 _NAMED_LOG = re.compile(r"(?<!cata)(?<!ana)(?<!pho)(?<!smo)log|(?:^|[^a-z])lg")
-_NAMED_NATURAL_LOG = re.compile(r"(?:^|[^a-z])ln")
+# A natural logarithm, or a multiple such as 1e10, can have values that look like a log10.
+_NAMED_OTHERWISE = re.compile(r"(?:^|[^a-z])ln|1e\d|10\^|e10")
 _NAMED_ANGLE = re.compile(r"arcsec|arcmin|_arc$")
 _NAMED_SHAPE: dict[Shape, re.Pattern[str]] = {
     "eccentricity": re.compile(r"ecc"),
@@ -34,11 +35,15 @@ def holds_log(name: str, label: str, unit: Unit | None, values: np.ndarray, subj
 
     `unit` is the one that it was given or declares, if that says anything.
     """
+    if name == "metallicity":  # [Z/H] is a logarithm itself, whatever it is called.
+        return False
     # Catalogues often give a column such as logMstar the unit of what it is the logarithm of.
-    if _NAMED_LOG.search(label.lower()) and (unit or name.startswith("log_")):
+    if _NAMED_LOG.search(label.lower()) or (unit and unit.is_log):
         return True
-    if unit and unit.is_log:
-        return True
+    # They declare "Msun" for log masses too, and no galaxy weighs less than twenty suns.
+    in_suns = name == "log_mass" and unit and not unit.h_power and unit.factor("solMass") == 1
+    if in_suns and np.sum(values < 20) > np.sum(values >= 20):
+        unit = None
     if not name.startswith("log_"):
         return False
     known = values[~np.isnan(values)]
@@ -47,7 +52,7 @@ def holds_log(name: str, label: str, unit: Unit | None, values: np.ndarray, subj
     looks_log = bool(known.size) and _looks_logarithmic(name, known)
     if unit and not (looks_log and name == "log_sfr" and np.mean(known < _NEGATIVE[name]) > 0.25):
         return False
-    if not known.size or (looks_log and not unit and not _NAMED_NATURAL_LOG.search(label.lower())):
+    if not known.size or (looks_log and not unit and not _NAMED_OTHERWISE.search(label.lower())):
         return True
     raise KinregError(
         f"{subject} runs from {known.min():.3g} to {known.max():.3g}, and nothing settles whether "

@@ -111,15 +111,11 @@ def standardise(
     factor, sample = _factor(name, unit, spec, sample, subject)
     if name == "log_re" and factor is None:
         scales.refuse_unstated_angle(str(label), subject)
-    # Files declare "Msun" for log masses too, and no galaxy weighs less than twenty suns.
-    mislabelled = name == "log_mass" and not spec.unit and np.all(factor == 1) and _small(values)
-    telling = unit if factor is not None or unit.is_log else None
-    is_log = spec.scale == "log" or (
-        not spec.scale
-        and scales.holds_log(
-            name, str(label), None if mislabelled and not unit.is_log else telling, values, subject
-        )
-    )
+    telling = unit if factor is not None or (unit.is_log and name.startswith("log_")) else None
+    if spec.scale:
+        is_log = spec.scale == "log"
+    else:
+        is_log = scales.holds_log(name, str(label), telling, values, subject)
     factor = 1.0 if factor is None else factor
 
     with np.errstate(over="ignore", divide="ignore", invalid="ignore"):
@@ -143,10 +139,6 @@ def standardise(
     if declared and not spec.unit and (np.any(factor != 1) or is_log != name.startswith("log_")):
         sample = sample.noting(f"Converted {label} to {name} from its declared unit, {declared}.")
     return replace(column, values=possible(column.values, name, subject)), sample
-
-
-def _small(values: np.ndarray) -> bool:
-    return bool(np.sum(values < 20) > np.sum(values >= 20))
 
 
 def _factor(

@@ -84,7 +84,7 @@ def values_and_sides(table: pd.DataFrame, name: Hashable) -> tuple[np.ndarray, n
     label, meaning = find_column(table, name), str(name).lower()
     subject = describe_column(table, label)
     _refuse_declared_unit(table.attrs.get("units", {}).get(label), meaning, subject)
-    real = label in table.attrs.get("kinreg", {}).get("real", ())
+    real = is_real(table, label)
     values = possible(numbers(table, label, meaning, real=real), meaning, subject)
     flags = flag_label(table, label)
     return values, None if flags is None else limit_sides(table[flags])
@@ -126,6 +126,11 @@ def possible(values: np.ndarray, name: str, subject: str) -> np.ndarray:
             f"what it holds in a column mapping: {name} = {{ from = ..., {remedy} }}."
         )
     return np.where(impossible, np.nan, values)
+
+
+def is_real(table: pd.DataFrame, label: Hashable) -> bool:
+    """Whether a mapping has said that a column's values are all measurements."""
+    return str(label).lower() in map(str.lower, table.attrs.get("kinreg", {}).get("real", ()))
 
 
 def describe_column(table: pd.DataFrame, label: Hashable) -> str:

@@ -25,15 +25,15 @@ def verdicts(rule: Boundary, table: pd.DataFrame) -> pd.Series:
     classes = classes.where(table[list(needed_columns(rule))].notna().all(axis=1))
     if isinstance(classes.dtype, pd.CategoricalDtype):
         return classes
-    try:
+    given = classes.dropna()
+    if classes.dtype.kind == "b" or given.astype(object).isin([0, 1]).all():
         return classes.astype("boolean")
-    except (TypeError, ValueError):
-        if not (classes.dtype.kind == "f" and classes.dropna().between(0, 1).all()):
-            raise KinregError(
-                f"The {rule.name} boundary must return booleans, probabilities between 0 and 1 "
-                f"or a categorical, not values such as {classes.dropna().iloc[-1]}."
-            ) from None
-    chances = classes.astype(float)
+    if not pd.to_numeric(given, "coerce").astype(float).between(0, 1).all():
+        raise KinregError(
+            f"The {rule.name} boundary must return booleans, probabilities between 0 and 1 or a "
+            f"categorical, not other {classes.dtype} values."
+        )
+    chances = pd.to_numeric(classes).astype(float)
     if "lambda_r" in needed_columns(rule) and _rises_with(chances, table["lambda_r"]):
         raise KinregError(
             f"The {rule.name} boundary must return the probability of being slow, but its values "

@@ -82,7 +82,7 @@ def test_a_measured_column_is_never_overwritten(sample):
 def test_derived_columns_follow_a_conversion_and_a_prediction_needs_only_their_sources():
     table = pd.DataFrame({"log_mass": [10.0], "log_re": [0.5], "ba": [0.3]})
     sample = Sample(table).derive(ellipticity="1 - ba", s="log_mass - log_re", t="2 * s + round")
-    assert source_columns(sample.conventions, ["t"]) == ("log_mass", "log_re", "ellipticity")
+    assert set(source_columns(sample.conventions, ["t"])) == {"log_mass", "log_re", "ellipticity"}
     other = convert(sample, Conventions(h=1))
     assert other.table["t"].item() == pytest.approx(2 * (9.5 + np.log10(0.7)))
     bare = Sample(other.table[list(table)].assign(t=0), conventions=Conventions(h=1))

@@ -51,6 +51,7 @@ def test_angular_scale_matches_astropy(h, omega_m):
         ("ellipticity", {"kind": "eccentricity"}, None, 0.6, 0.2),
         ("ellipticity", {"kind": "eccentricity"}, None, -0.6, np.nan),
         ("ellipticity", {"kind": "ellipticity"}, "---", 0.3, 0.3),
+        ("metallicity", {}, "dex", -0.3, -0.3),
         ("redshift", {}, "km/s", 2997.92458, 0.01),
         ("ra", {}, "rad", np.pi, 180),
         ("weight", {"scale": "log"}, None, 2, 100),

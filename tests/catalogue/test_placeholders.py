@@ -81,8 +81,9 @@ def test_what_was_said_in_training_holds_in_a_prediction():
     table = halos(0, 200).assign(cz=9999)
     aligned = align(table, said.apply(table).conventions, needed=["halo", "cz"]).table
     assert [np.isnan(measurements(aligned, name)).sum() for name in ("halo", "cz")] == [200, 0]
-    with pytest.raises(KinregError, match="in 200 of its rows"):
-        align(table, Conventions(), needed=["halo"], ranges={"halo": (10, 15)})
+    for rows in (table, table[:1]):
+        with pytest.raises(KinregError, match=r"holds 0 in .* the values in training"):
+            align(rows, Conventions(), needed=["halo"], ranges={"halo": (10, 15)})
 
 
 def test_a_fit_is_the_same_with_a_placeholder_as_without_its_row(galaxies):

@@ -25,6 +25,7 @@ def mapped(name, label, values, unit=None):
         ("log_re", "Re", [1.6, 1.9, 2.1]),
         ("log_re", "logRe_arcsec", [0.5, 0.9]),
         ("log_mass", "Mstar", [3.2, 5.5, 11.0]),
+        ("log_mass", "M_1e10", [8.2, 11.0]),
         ("log_sigma5", "S5", [0.5, 2.0, 3.1]),
         ("log_age", "Age", [1.1, 4.0, 9.0]),
         ("log_halo", "Mh", [1e12, 3e13]),

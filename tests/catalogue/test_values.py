@@ -107,7 +107,7 @@ def test_identifiers(given, expected):
 @pytest.mark.parametrize(
     "rounded",
     [
-        [1237648720693755918, nan],
+        np.array([1237648720693755918, nan]),
         ["1.23765E+18"],
         ["1237648720693755904.0"],
         [123457000000, 123458000000, 223457000000],

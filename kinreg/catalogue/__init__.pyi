@@ -5,7 +5,6 @@ from .companions import error_column as error_column
 from .companions import limit_column as limit_column
 from .companions import with_companions as with_companions
 from .conventions import Conventions as Conventions
-from .conventions import Correction as Correction
 from .conventions import LabelDefinition as LabelDefinition
 from .conventions import ZeroPoint as ZeroPoint
 from .conversion import convert as convert

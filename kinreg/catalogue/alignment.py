@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from kinreg.catalogue import marks
-from kinreg.catalogue.placeholders import distant_codes, far_values
 from kinreg.catalogue.conventions import BEARING, Conventions
 from kinreg.catalogue.conversion import convert
 from kinreg.catalogue.derivation import derive_flags, lineage, refresh, source_columns
 from kinreg.catalogue.expressions import columns_in, evaluate
 from kinreg.catalogue.mapping import blanked
+from kinreg.catalogue.placeholders import distant_codes, far_values
 from kinreg.catalogue.preparation import refuse_far
 from kinreg.catalogue.sample import Sample, as_sample
 from kinreg.catalogue.standard import STANDARD

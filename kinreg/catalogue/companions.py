@@ -70,7 +70,7 @@ def flag_label(table: pd.DataFrame, label: Hashable) -> Hashable | None:
 
 
 def limit_sides(flags: pd.Series) -> np.ndarray:
-    """ "<" at an upper limit, ">" at a lower one and "" elsewhere. True, 1 and yes mean upper."""
+    """UPPER or LOWER at each limit, and empty text elsewhere. True, 1 and yes mean upper."""
     codes, marks = pd.factorize(flags)
     spelled = (str(mark).strip().lower() for mark in marks)
     truth = ("true", "1", "1.0", "yes")

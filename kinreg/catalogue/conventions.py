@@ -6,7 +6,6 @@ from pydantic import Field
 
 from kinreg.options import Options
 
-Correction = str
 Imf = Literal["chabrier", "kroupa", "salpeter"]
 Size = Literal["circularised", "major"]
 SfrKind = Literal["total", "halpha_re", "halpha_fov", "fibre"]

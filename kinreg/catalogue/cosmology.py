@@ -8,10 +8,27 @@ _KPC_PER_MPC_ARCSEC = 1000 * np.pi / (180 * 3600)
 
 
 def kpc_per_arcsec(z: ArrayLike, h: float = 0.7, omega_m: float = 0.3) -> np.ndarray:
-    """Proper kpc in an arcsecond at redshift `z` (Hogg 1999), or NaN unless 0 < z ≤ 20.
+    """Proper kpc in an arcsecond, in flat ΛCDM (Hogg 1999).
 
     The mean of 1/E(z) up to z is tabulated on one fixed grid, which is good to one part in 10⁷
     and gives a galaxy the same answer in any batch.
+
+    Parameters
+    ----------
+    z : array-like
+        Redshifts.
+    h, omega_m : float
+        H0 over 100 km/s/Mpc, and the matter density.
+
+    Returns
+    -------
+    numpy.ndarray
+        NaN unless 0 < z ≤ 20.
+
+    Examples
+    --------
+    >>> kpc_per_arcsec([0.05]).round(3).tolist()
+    [0.977]
     """
     z = np.asarray(z, dtype=float)
     z = np.where((z > 0) & (z <= 20), z, np.nan)

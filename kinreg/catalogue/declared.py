@@ -11,7 +11,6 @@ from kinreg.catalogue.standardising import SFR_FLOOR
 from kinreg.catalogue.statement import Statement
 
 
-
 class Declared(Statement):
     """A catalogue's column mapping and conventions. One that is not set stays undeclared.
 

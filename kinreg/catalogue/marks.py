@@ -126,7 +126,11 @@ def _with_marks(table: pd.DataFrame, codes: np.ndarray, texts: list[str]) -> pd.
     found = [i for i, label in enumerate(table.columns) if _is_mark(label)]
     if len(found) == len(texts) == 1 and MARK in table:
         old = table[MARK].array
-        if isinstance(old, pd.Categorical) and list(old.categories) == texts and not old.codes.any():
+        if (
+            isinstance(old, pd.Categorical)
+            and list(old.categories) == texts
+            and not old.codes.any()
+        ):
             return table.copy(deep=False)
     places, categories = pd.factorize(pd.Index(texts, "str"))
     marks = pd.Series(pd.Categorical.from_codes(places[codes], categories), table.index, name=MARK)

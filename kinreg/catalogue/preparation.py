@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -93,7 +94,7 @@ def _refuse_mixed(sample: Sample, names: Sequence[str], rows: np.ndarray) -> Non
                 raise KinregError(_mixture(key, name, values))
 
 
-def _mixture(key: str, name: str, values: list) -> str:
+def _mixture(key: str, name: str, values: list[Any]) -> str:
     if key == "label":
         definitions = " and ".join(f"({LabelDefinition(**value)})" for value in values)
         return (
@@ -113,7 +114,9 @@ def _mixture(key: str, name: str, values: list) -> str:
     )
 
 
-def refuse_far(table: pd.DataFrame, name: str, values: np.ndarray, far: np.ndarray, others: str = "") -> None:
+def refuse_far(
+    table: pd.DataFrame, name: str, values: np.ndarray, far: np.ndarray, others: str = ""
+) -> None:
     """Refuse the `far` ones among a column's `values`, unless they were said to be real."""
     label = find_column(table, name)
     if is_real(table, label) or not far.size:

@@ -21,7 +21,6 @@ from kinreg.options import explained
 from kinreg.tables import Reading
 
 
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Sample(Galaxies, Readable):
     """Galaxies in standard columns, with their cuts and conventions.

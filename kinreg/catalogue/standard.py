@@ -6,7 +6,13 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class StandardColumn:
-    """One of the columns that every survey delivers under the same name."""
+    """One of the columns that every survey delivers under the same name.
+
+    Examples
+    --------
+    >>> STANDARD["log_re"].unit
+    'kpc'
+    """
 
     description: str
     label: str

@@ -84,8 +84,7 @@ def values_and_sides(table: pd.DataFrame, name: Hashable) -> tuple[np.ndarray, n
     label, meaning = find_column(table, name), str(name).lower()
     subject = describe_column(table, label)
     _refuse_declared_unit(table.attrs.get("units", {}).get(label), meaning, subject)
-    real = is_real(table, label)
-    values = possible(numbers(table, label, meaning, real=real), meaning, subject)
+    values = possible(numbers(table, label, meaning), meaning, subject)
     flags = flag_label(table, label)
     return values, None if flags is None else limit_sides(table[flags])
 
@@ -101,7 +100,7 @@ def numbers(
     """The finite numbers in a column, without its fill values unless they are `real`."""
     values = parse_numbers(table[label], meaning, describe_column(table, label), hours=hours)
     values[np.isinf(values)] = np.nan
-    if not real:
+    if not (real or is_real(table, label)):
         values[fill_values(values)] = np.nan
         if meaning not in STANDARD or meaning != str(label).lower():
             values[distant_fill_values(values)] = np.nan

@@ -18,6 +18,7 @@ from .exponential import single_log as single_log
 from .likelihood import MaxLikelihood as MaxLikelihood
 from .likelihood import Mode as Mode
 from .likelihood import find_mode as find_mode
+from .likelihood import is_plain_softmax as is_plain_softmax
 from .likelihood import maximise_likelihood as maximise_likelihood
 from .normalising import softmax as softmax
 from .pareto import pareto_k as pareto_k

@@ -114,14 +114,19 @@ def find_mode(design: Design, *, near: float = TOLERANCE) -> Mode:
     return _newton(design, priors(design), near)[1]
 
 
+def is_plain_softmax(design: Design) -> bool:
+    """Whether the kernels of `newton` can fit it: a softmax with none of the `features`."""
+    plain = design.starts is None and design.weights is None and design.label_probabilities is None
+    return plain and not design.blocks and design.family.is_softmax
+
+
 def _suits_kernel(design: Design) -> bool:
     if design.blocks:
         raise KinregError(
             f"A model with {design.blocks[0].name} has effects with a learned scale, so its "
             'likelihood has no maximum to report, and it has no AIC or BIC. Use "elpd_loo".'
         )
-    plain = design.starts is None and design.weights is None and design.label_probabilities is None
-    return plain and design.family.is_softmax
+    return is_plain_softmax(design)
 
 
 def _no_best_fit(design: Design) -> KinregError:

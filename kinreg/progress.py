@@ -10,7 +10,23 @@ _showing = threading.Lock()
 
 @contextmanager
 def progress_bar(description: str, total: float | None) -> Iterator[Callable[[float], None]]:
-    """Yield a function that advances a bar on a terminal or in a notebook. Inner bars are mute."""
+    """Show a bar on a terminal or in a notebook, during a `with` block. Inner bars are mute.
+
+    Parameters
+    ----------
+    description, total
+        Its label, and the steps that fill it, if known.
+
+    Yields
+    ------
+    callable
+        Call it with the steps just done.
+
+    Examples
+    --------
+    >>> with progress_bar("Fitting", 2) as advance:
+    ...     advance(2)
+    """
     watched = sys.stderr.isatty() or "ipykernel" in sys.modules
     if not (watched and _showing.acquire(blocking=False)):
         yield lambda steps: None

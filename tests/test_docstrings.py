@@ -34,4 +34,6 @@ def test_a_public_name_has_an_example_and_names_its_parameters(name):
     assert ">>> " in docstring
     if inspect.isfunction(value):
         _, _, parameters = docstring.partition("Parameters\n----------")
-        assert [each for each in inspect.signature(value).parameters if each not in parameters] == []
+        assert [
+            each for each in inspect.signature(value).parameters if each not in parameters
+        ] == []

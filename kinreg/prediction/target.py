@@ -72,7 +72,9 @@ class Target:
         given = as_sample(data, **declared.reading)
         sample = declared.apply(given)
         needed = needed_columns(model.card, uncertainty, sample)
-        sample = align(sample, model.conventions, needed=needed, accept=accept)
+        sample = align(
+            sample, model.conventions, needed=needed, accept=accept, ranges=model.card.ranges
+        )
         inputs = Inputs.of(model.card, sample, uncertainty)
         mapped = [spec.source for name, spec in declared.columns.items() if name.lower() == "id"]
         notes = ["The model was fitted to simulated galaxies."] if model.card.simulated else []

@@ -6,17 +6,21 @@ left (Shahbaba et al. 2014). So thousands of nearly normal effects do not shorte
 
 from __future__ import annotations
 
+import copy
 import math
 
 import numpy as np
 
-from kinreg import Design, KinregError
+from kinreg import Design
 from kinreg.numerics import kernel
+from kinreg_native.hierarchical.diagnostics import agree
 from kinreg_native.hierarchical.likelihood import Likelihood
 from kinreg_native.hierarchical.metric import Metric
+from kinreg_native.hierarchical.singletons import Singletons, lonely_block
+from kinreg_native.hierarchical.softmax import likelihood_of
 from kinreg_native.hierarchical.target import Target
 
-_ACCEPTANCE = 0.8
+_ACCEPTANCE = 0.85
 _QUARTER_ORBIT = math.pi / 2  # after which a standard normal has forgotten where it began
 _AIM = 1.25  # the angle that the slowest quantity should turn through
 _MOST_CELLS = 2**19  # rows × chains
@@ -39,7 +43,8 @@ class Chains:
     @classmethod
     def start(cls, design: Design, rng: np.random.Generator) -> Chains:
         """Chains that have warmed up."""
-        target, mean, sd = Target.first(Likelihood(design))
+        likelihood = likelihood_of(design) if lonely_block(design) is None else Singletons(design)
+        target, mean, sd = Target.first(likelihood)
         # Each chain pays for its own warm-up, so a large problem has fewer.
         count = next((count for count in (64, 32) if count * len(design.x) <= _MOST_CELLS), 16)
         shape = _window(target, count), target.size, count
@@ -54,15 +59,19 @@ class Chains:
         chains._warm_up(self.target.reported(np.hstack(self._visited)))
         return chains
 
-    def spreads(self) -> np.ndarray:
-        """For each galaxy, the greatest sd among the chains of any of its linear predictors."""
-        eta = self.target.values(self.metric.points(self.white)).eta
-        likelihood, spreads = self.target.likelihood, np.zeros(len(self.pointwise))
-        np.maximum.at(spreads, likelihood.each_row(np.arange(len(spreads))), eta.std(axis=2).max(0))
-        return spreads
+    def teams(self, count: int) -> list[Chains]:
+        """These chains, and copies that move on from the same points independently."""
+        copies = [copy.copy(self) for _ in range(count - 1)]
+        for chains, rng in zip(copies, self.rng.spawn(count - 1), strict=True):
+            chains.rng, chains.work = rng, 0.0
+        return [self, *copies]
+
+    def refine(self) -> None:
+        """Take shorter steps from now on."""
+        self._step = 0.6 * min(self._step, self._length)
 
     def _adopt(self, target: Target, visited: list[np.ndarray]) -> None:
-        self._density, last, self.pointwise = target.evaluate(visited[-1])
+        self._density, last, self.pointwise = target.evaluate(visited[-1], self.rng)
         gradients = np.hstack([*map(target.gradient, visited[:-1]), last])
         self.target, self._visited = target, visited
         self.metric = Metric(np.hstack(visited), gradients, target.dense)
@@ -76,7 +85,7 @@ class Chains:
             reported = self.target.reported(np.hstack(visited))
             self.lengthen(reported.reshape(len(reported), window, self.count))
             self._adopt(*self.target.refitted(visited, self.target.likelihood))
-            if before is not None and _agree(before, reported):
+            if before is not None and agree(before, reported):
                 break
             before = reported
         self._tune(3)
@@ -114,7 +123,7 @@ class Chains:
                 _advance(white, momenta, gradient, angles, 1.0 if step else 0.5, 1.0, limit)
                 if step < steps - 1:
                     gradient = self.metric.whitened(self.target.gradient(self.metric.points(white)))
-            density, gradient, pointwise = self.target.evaluate(self.metric.points(white))
+            density, gradient, pointwise = self.target.evaluate(self.metric.points(white), self.rng)
             gradient = self.metric.whitened(gradient)
             _advance(white, momenta, gradient, angles, 0.5, 0.0, limit)
             gain = density - 0.5 * np.einsum("jc,jc->c", momenta, momenta) - before
@@ -130,24 +139,9 @@ class Chains:
         return float(chance.mean())
 
 
-def out_of_reach(design: Design, what: str) -> KinregError:
-    names = ", ".join([*design.columns, *(block.scale_name for block in design.blocks)])
-    return KinregError(
-        f"The native backend could not compute {what} accurately for {names}. The data barely "
-        "constrain this model: give a smaller prior_scale, or use fewer terms."
-    )
-
-
 def _window(target: Target, count: int) -> int:
     """The iterations that give enough points for a metric."""
     return max(_WINDOW, min(2 * len(target.dense) // count, 8 * _WINDOW))
-
-
-def _agree(before: np.ndarray, after: np.ndarray) -> bool:
-    """Whether two windows' quantities have about the same means and spreads."""
-    spreads = before.std(axis=1), after.std(axis=1)
-    shifts = np.abs(after.mean(axis=1) - before.mean(axis=1))
-    return bool((shifts < 0.7 * spreads[1]).all() and (spreads[1] < 1.7 * spreads[0]).all())
 
 
 @kernel
@@ -178,18 +172,3 @@ def _advance(
             momentum = momenta[j, c] + push[c] * (gradient[j, c] + white[j, c])
             momenta[j, c] = cosine[c] * momentum - sine[c] * white[j, c]
             white[j, c] = cosine[c] * white[j, c] + sine[c] * momentum
-
-
-def effective_sizes(values: np.ndarray) -> np.ndarray:
-    """The effective sample size of each quantity in (quantities, iterations, chains).
-
-    Correlations are about the common mean, so chains that disagree count as correlated. They are
-    added in pairs while those stay positive and falling (Geyer 1992).
-    """
-    _, iterations, chains = values.shape
-    centred = values - values.mean(axis=(1, 2), keepdims=True)
-    power = np.square(np.abs(np.fft.rfft(centred, 2 * iterations, axis=1))).mean(axis=2)
-    covariances = np.fft.irfft(power, axis=1)[:, : iterations - iterations % 2]
-    pairs = (covariances[:, ::2] + covariances[:, 1::2]) / (covariances[:, :1] + 1e-300)
-    total = np.minimum.accumulate(pairs, axis=1).clip(min=0).sum(axis=1)
-    return np.where(covariances[:, 0] > 0, iterations * chains / np.maximum(2 * total - 1, 0.5), 0)

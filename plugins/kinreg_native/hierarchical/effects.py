@@ -18,6 +18,12 @@ def is_sparse(block: Block) -> bool:
     return block.index is not None and block.size > _MOST_DENSE_GROUPS
 
 
+def _columns(block: Block) -> np.ndarray:
+    return (
+        np.equal.outer(block.index, np.arange(block.size)) if block.basis is None else block.basis
+    )
+
+
 class Groups:
     """A sparse block."""
 
@@ -26,9 +32,9 @@ class Groups:
     ) -> None:
         index = np.asarray(block.index)
         self.name, self.owner, self.span = block.name, owner, slice(start, start + block.size)
-        self.index = index
+        rows = np.flatnonzero(index >= 0)
         self.members = csr_array(
-            (np.ones(len(index)), (index, np.arange(len(index)))), (block.size, len(index))
+            (np.ones(len(rows)), (index[rows], rows)), (block.size, len(index))
         )
         self.pulls, self.information = self.members @ pull, self.members @ curvature
         order, starts = self.members.indices.astype(np.int64), self.members.indptr.astype(np.int64)
@@ -61,7 +67,7 @@ class Effects:
         every = [*owners, *(groups.owner for groups in self._groups)]
         self._owners = np.repeat(every, [*sizes, *(len(groups.pulls) for groups in self._groups)])
 
-        pieces = [np.eye(b.size)[b.index] if b.basis is None else b.basis for _, b in dense]
+        pieces = [_columns(block) for _, block in dense]
         offset = design.x @ design.prior_mean
         columns = np.column_stack([*pieces, design.x * design.prior_scale, offset])
         information, pulls = self._collapse(columns, pull, curvature, tau)
@@ -82,7 +88,7 @@ class Effects:
             follow = -(groups.members @ (curvature[:, None] * columns))
             follow[:, -1] += groups.pulls
             follow /= (groups.information + tau[groups.owner] ** -2)[:, None]
-            columns = columns + follow[groups.index]
+            columns = columns + groups.members.T @ follow
             information += follow.T @ follow / tau[groups.owner] ** 2
         rooted = columns * np.sqrt(curvature)[:, None]
         information += rooted.T @ rooted
@@ -128,9 +134,9 @@ class Effects:
         return kernels.log_prior(u, self._information, self._owners, tau)
 
     def coefficients(self, u: np.ndarray) -> np.ndarray:
-        """(chains, columns)."""
+        """(columns, chains)."""
         standard = self._turn[self._spans[-1]] @ u[: self.dense]
-        return self._design.prior_mean + self._design.prior_scale * standard.T
+        return self._design.prior_mean[:, None] + self._design.prior_scale[:, None] * standard
 
     def by_block(self, u: np.ndarray) -> dict[str, np.ndarray]:
         """Each block's effects (size, chains), as the design defines them."""

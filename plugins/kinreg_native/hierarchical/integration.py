@@ -7,16 +7,16 @@ over that effect, given all else, tames them and changes no expectation (Vehtari
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.special import logsumexp
+from scipy.sparse import csr_array
 
 from kinreg import Design
 from kinreg_native.hierarchical.draws import Draws
-from kinreg_native.hierarchical.likelihood import Likelihood
 from kinreg_native.hierarchical.ratios import Smoothed
+from kinreg_native.hierarchical.softmax import likelihood_of
 
 NODES = 21
 _REACH = 5.0  # prior sds that the nodes cover on each side of zero
-_CELLS = 2**16  # galaxies × draws at a time
+_CELLS = 2**14  # galaxies × draws at a time
 _PROBE = 0.25  # the shift by which a slope and a curvature are measured
 
 
@@ -54,42 +54,46 @@ class SmallestGroups:
         self, owner: int, galaxies: np.ndarray, members: list[np.ndarray], draws: Draws
     ) -> Smoothed:
         sizes, everyone = np.array([len(group) for group in members]), np.concatenate(members)
-        likelihood = Likelihood(self._design.take(everyone))
+        likelihood = likelihood_of(self._design.take(everyone))
         eta, free = draws.inputs(likelihood.design)
-        is_own, weights = everyone == galaxies.repeat(sizes), likelihood.weights[:, None]
-        rows = likelihood.each_row(np.arange(len(galaxies)).repeat(sizes))
+        turns = np.arange(len(galaxies)).repeat(sizes)  # whose companion each is
+        is_own, weights = everyone == galaxies[turns], likelihood.weights.astype(np.float32)
+        companions = csr_array((weights * ~is_own, (turns, np.arange(len(turns)))))
+        rows, own_weights = likelihood.each_row(turns), weights[is_own, None]
 
         def shifted(shift: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             """The galaxies' log likelihoods, and the weighted sums of their companions'."""
-            values = likelihood.pointwise(eta + shift.astype(np.float32)[:, rows], free)
-            others = weights * values * ~is_own[:, None]
-            return values[is_own], np.add.reduceat(others, sizes.cumsum() - sizes)
+            values = likelihood.pointwise(eta + shift[:, rows], free).clip(min=-1e30)
+            return values[is_own], companions @ values
 
         def total(shift: np.ndarray) -> np.ndarray:
             own, others = shifted(shift)
-            return (weights[is_own] * own + others).mean(axis=1)
+            return own_weights * own + others
 
         # With several linear predictors, integrate along the line that matters to the galaxy.
-        direction = np.ones((len(eta), len(galaxies), 1))
+        direction = np.ones((len(eta), len(galaxies), 1), np.float32)
         if len(eta) > 1:
-            units = np.eye(len(eta))[:, :, None, None] * direction * _PROBE
+            units = np.eye(len(eta), dtype=np.float32)[:, :, None, None] * direction * _PROBE
             slopes = np.array([(shifted(u)[0] - shifted(-u)[0]).mean(axis=1) for u in units]) + 1e-9
-            direction = (slopes / np.linalg.norm(slopes, axis=0))[:, :, None]
+            direction = (slopes / np.linalg.norm(slopes, axis=0))[:, :, None].astype(np.float32)
         bend = 2 * total(0 * direction) - total(_PROBE * direction) - total(-_PROBE * direction)
         block = self._design.blocks[owner]
         effects = draws.parameters[block.name][:, :, self._indices[owner][galaxies]]
         along = (effects.transpose(1, 2, 0) * direction).sum(axis=0)
         tau = draws.parameters[block.scale_name].T
-        width = 2 * (bend.clip(min=0)[:, None] / _PROBE**2 + tau**-2) ** -0.5
+        width = 2 * (bend.clip(min=0) / _PROBE**2 + tau**-2) ** -0.5
+        along, tau, width = (np.asarray(a, np.float32) for a in (along, tau, width))
         # The trapezoid rule in sinh⁻¹ is fine near the draw, yet reaches the prior's tails.
         low, high = (np.arcsinh((end * tau - along) / width) for end in (-_REACH, _REACH))
         low, high = np.minimum(low, -1.5), np.maximum(high, 1.5)
         logs = np.empty((3, NODES, *along.shape), np.float32)
-        for node, share in enumerate(np.linspace(0, 1, NODES)):
-            t = low + share * (high - low)
-            shift = width * np.sinh(t)
+        for node in range(NODES):
+            growth = np.exp(low + node / (NODES - 1) * (high - low))
+            shift = width / 2 * (growth - 1 / growth)
             own, others = shifted(shift * direction)
-            without = others + np.log(np.cosh(t)) - 0.5 * ((along + shift) / tau) ** 2
-            logs[:, node] = without, without + weights[is_own] * own, without + own
-        without, with_it, predicted = logsumexp(logs, axis=1)
+            without = others + np.log(growth + 1 / growth) - 0.5 * ((along + shift) / tau) ** 2
+            logs[:, node] = without, without + own_weights * own, without + own
+        peaks = logs.max(axis=1, keepdims=True)
+        logs -= peaks
+        without, with_it, predicted = peaks[:, 0] + np.log(np.exp(logs, out=logs).sum(axis=1))
         return Smoothed.of(without - with_it, predicted - without)

@@ -1,109 +1,150 @@
 """Leave-one-out densities: by importance sampling, then by quadrature, then by refitting."""
 
 import math
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from kinreg import Design, KinregError, Loo, Posterior, map_threads
-from kinreg_native.hierarchical.chains import Chains
 from kinreg_native.hierarchical.draws import Draws
 from kinreg_native.hierarchical.integration import NODES, SmallestGroups
-from kinreg_native.hierarchical.likelihood import Likelihood
-from kinreg_native.hierarchical.ratios import RatioSums, Smoothed
+from kinreg_native.hierarchical.ratios import Smoothed
 from kinreg_native.hierarchical.refit import refit
-
-AIM = 0.1
-"""The Monte Carlo error of the ELPD that is worth more work."""
+from kinreg_native.hierarchical.run import ELPD_AIM, Run
+from kinreg_native.hierarchical.softmax import likelihood_of
 
 _HIGH_K = 0.7
+_HEAVY_K = 0.5  # above it the variance is infinite, and a sample understates the error
 _UNEVEN = 0.7  # sd of a galaxy's ratios over their mean, above which their tail is examined
 _NOISIEST = 0.06  # error of one density
 _NOTICEABLE = 0.02  # the same, above which a heavy tail matters
+_FEW_GALAXIES = 400  # with fewer, each one matters more and refits cost less: doubt sooner
+_HANDFUL = 20  # with so few, the fit without one can have tails that no k shows
 _SMALL_GROUP = 30
 _STEEP = 3.0  # sd of a linear predictor, above which a galaxy can act as a wall
+_WALL = 5.0  # a fall in its log likelihood that marks one
 _MOST_REFITS = 100
-_MOST_NODES = 2e8  # galaxies × nodes × draws of a logistic model's quadrature
+_MOST_NODES = 3e8  # galaxies × nodes × draws of a logistic model's quadrature
 _FEWEST_DRAWS = 500
 _CELLS = 2**18  # rows × draws at a time
 
 
-def leave_one_out(design: Design, posterior: Posterior, sums: RatioSums, chains: Chains) -> Loo:
-    """`sums` are those of the `chains` that gave the `posterior`."""
-    draws, weights = (
-        Draws(posterior.flat, posterior.flat_parameters),
-        chains.target.likelihood.weights,
-    )
-    pointwise, noise, k = sums.densities, sums.noise, np.zeros(design.galaxies)
-    groups, ess = SmallestGroups(design), float(posterior.diagnostics["ess"])
-
-    # Which galaxies' effects to integrate out: the doubtful, then any that keep the sum noisy.
-    small, steep = groups.sizes <= _SMALL_GROUP, chains.spreads() > _STEEP
-    suspect = (sums.variation > _UNEVEN) & (noise > _NOTICEABLE)
-    integrated = small & (suspect | steep)
-    affordable = _MOST_NODES / (NODES * chains.target.likelihood.value_cost)
-    if sums.error(~integrated) > AIM:
-        integrated |= groups.sizes <= 2
-
-    doubtful = np.zeros(design.galaxies, dtype=bool)
-    errors = np.zeros(design.galaxies)
-    some = draws.first(max(_FEWEST_DRAWS, int(affordable / (groups.sizes[integrated].sum() + 1))))
-    influence = np.zeros(len(some))
-    inflation = math.sqrt(max(1, len(some) / ess))
-    for galaxies, found in groups.integrate(np.flatnonzero(integrated), some):
-        pointwise[galaxies], k[galaxies] = found.densities, found.pareto_k
-        noise[galaxies] = found.noise * inflation
-        doubtful[galaxies] = _is_doubtful(k[galaxies], noise[galaxies], len(draws) / len(some))
-        influence += (weights * ~doubtful)[galaxies] @ found.influence
-    step = max(1, _CELLS * design.galaxies // (len(design.x) * len(draws)))
-    examined = np.flatnonzero((suspect | steep) & ~integrated)
-    for galaxies in (examined[start : start + step] for start in range(0, len(examined), step)):
-        values, walls = _log_likelihoods(design.take(galaxies), draws, steep[galaxies].any())
-        k[galaxies] = Smoothed.of(-weights[galaxies, None] * values, values).pareto_k
-        doubtful[galaxies] = _is_doubtful(k[galaxies], noise[galaxies]) | (walls & steep[galaxies])
-
-    refitted = np.flatnonzero(doubtful)
-    if len(refitted) > _MOST_REFITS:
-        raise KinregError(
-            f"Leave-one-out would need {len(refitted):,} refits, and the limit is {_MOST_REFITS}. "
-            'Use fewer predictors, or the "kfold" scorer.'
-        )
-
-    def without(task: tuple[int, np.random.Generator]) -> tuple[float, float]:
-        galaxy, rng = task
-        with_it = _log_likelihoods(design.take(np.array([galaxy])), draws, False)[0][0]
-        return refit(design, galaxy, with_it, chains, rng)
-
-    tasks = zip(refitted, chains.rng.spawn(len(refitted)), strict=True)
-    for galaxy, result in zip(refitted, map_threads(without, tasks), strict=True):
-        pointwise[galaxy], errors[galaxy] = result
-    # The first two errors come from the same draws, so they are not taken to be independent.
-    shared = sums.error(~integrated & ~doubtful) + inflation * np.linalg.norm(influence)
-    diagnostics: dict[str, float | str] = {
-        "method": posterior.diagnostics["method"],
-        "ess": ess,
-        "pareto_k": float(k[np.isfinite(k)].max(initial=0)),
-        "n_high_k": int((k > _HIGH_K).sum()),
-        "integrated": int(integrated.sum()),
-        "refits": len(refitted),
-    }
-    return Loo(pointwise, math.hypot(shared, np.linalg.norm(weights * errors)), diagnostics)
+def leave_one_out(posterior: Posterior, run: Run) -> Loo:
+    """`run` gave the `posterior`, and kept its sums."""
+    densities = _Densities(posterior, run)
+    densities.integrate()
+    densities.examine_tails()
+    densities.find_walls()
+    densities.refit()
+    return densities.result()
 
 
-def _is_doubtful(k: np.ndarray, noise: np.ndarray, thinning: float = 1.0) -> np.ndarray:
-    noise = noise / math.sqrt(thinning)
-    return ~(noise < np.where(k > _HIGH_K, _NOTICEABLE, _NOISIEST))
+class _Densities:
+    """Plain importance sampling over every point, then mended galaxy by galaxy."""
+
+    def __init__(self, posterior: Posterior, run: Run) -> None:
+        assert run.sums
+        self._posterior, self._chains, self._errors = posterior, run.chains, run.sums.errors()
+        self._likelihood = likelihood = run.chains.target.likelihood
+        self._design, self._weights = likelihood.given, likelihood.weights
+        self._draws = Draws(posterior.flat, posterior.flat_parameters)
+        self._ess = float(run.ess.min())
+        self._values, self._noise = run.sums.densities, self._errors.each
+        self._k = np.zeros(len(self._values))
+        self._noticeable = _NOTICEABLE * min(1, math.sqrt(len(self._k) / _FEW_GALAXIES))
+        self._suspect = ~(run.sums.variation <= _UNEVEN) & ~(self._noise <= self._noticeable)
+        self._integrated, self._doubtful = np.zeros((2, len(self._values)), dtype=bool)
+        self._integration_error = 0.0
+
+    def integrate(self) -> None:
+        """For suspects in small groups and, if the sum is noisy, all in the very smallest."""
+        groups = SmallestGroups(self._design)
+        self._integrated = self._suspect & (groups.sizes <= _SMALL_GROUP)
+        # A value costs about a third of a slope.
+        affordable = _MOST_NODES / (NODES * max(1, self._likelihood.cost / 3))
+        tiny = groups.sizes <= 2
+        if self._errors.of_sum(tiny) > ELPD_AIM and tiny.sum() * _FEWEST_DRAWS < affordable:
+            self._integrated |= tiny
+        cells = groups.sizes[self._integrated].sum() + 1
+        draws = self._draws.first(max(_FEWEST_DRAWS, int(affordable / cells)))
+        influence, inflation = np.zeros(len(draws)), math.sqrt(max(1, len(draws) / self._ess))
+        for galaxies, found in groups.integrate(np.flatnonzero(self._integrated), draws):
+            self._values[galaxies], self._k[galaxies] = found.densities, found.pareto_k
+            # Judged as if by all the draws, since a refit would cost far more than those.
+            self._noise[galaxies] = found.noise * math.sqrt(len(draws) / len(self._draws))
+            self._doubtful[galaxies] = self._is_doubtful(galaxies)
+            influence += (self._weights[galaxies] * ~self._doubtful[galaxies]) @ found.influence
+        self._integration_error = inflation * float(np.linalg.norm(influence))
+
+    def examine_tails(self) -> None:
+        for galaxies, part in self._parts(self._suspect & ~self._integrated):
+            values = _log_likelihoods(part, self._draws)
+            self._k[galaxies] = Smoothed.of(
+                -self._weights[galaxies, None] * values, values
+            ).pareto_k
+            self._doubtful[galaxies] = self._is_doubtful(galaxies)
+
+    def find_walls(self) -> None:
+        """A far outlier can fit every draw, and yet forbid much of what the others allow.
+
+        It shows when the coefficients are spread a little wider.
+        """
+        coefficients, x = self._draws.coefficients, self._design.x
+        deviations = coefficients - coefficients.mean(axis=0)
+        variances = [((x @ (d.T @ d)) * x).sum(axis=1) / len(d) for d in deviations.swapaxes(0, 1)]
+        steep = np.zeros(len(self._values), dtype=bool)
+        steep[self._design.each_row(np.arange(len(steep)))[np.max(variances, 0) > _STEEP**2]] = True
+        draws = self._draws.first(_FEWEST_DRAWS)
+        wider = replace(draws, coefficients=draws.coefficients + deviations[: len(draws)] / 2)
+        for galaxies, part in self._parts(steep):
+            before, after = _log_likelihoods(part, draws), _log_likelihoods(part, wider)
+            walled = (after < before.min(axis=1, keepdims=True) - _WALL).mean(axis=1) > 0.01
+            self._doubtful[galaxies] |= walled
+
+    def refit(self) -> None:
+        galaxies = np.flatnonzero(self._doubtful)
+        if len(galaxies) > _MOST_REFITS:
+            raise KinregError(
+                f"Leave-one-out would need {len(galaxies):,} refits, and the limit is "
+                f'{_MOST_REFITS}. Use fewer predictors, or the "kfold" scorer.'
+            )
+
+        def without(task: tuple[int, np.random.Generator]) -> tuple[float, float]:
+            galaxy, rng = task
+            with_it = _log_likelihoods(self._design.take(np.array([galaxy])), self._draws)[0]
+            return refit(self._chains, galaxy, with_it, rng)
+
+        tasks = zip(galaxies, self._chains.rng.spawn(len(galaxies)), strict=True)
+        for galaxy, found in zip(galaxies, map_threads(without, tasks), strict=True):
+            self._values[galaxy], self._noise[galaxy] = found
+
+    def result(self) -> Loo:
+        # These two errors come from the same points, so they are not taken to be independent.
+        shared = self._errors.of_sum(~self._integrated & ~self._doubtful) + self._integration_error
+        refits = (self._weights * self._noise)[self._doubtful]
+        diagnostics: dict[str, float | str] = {
+            "method": self._posterior.diagnostics["method"],
+            "ess": self._ess,
+            "pareto_k": float(self._k[np.isfinite(self._k)].max(initial=0)),
+            "n_high_k": int((self._k > _HIGH_K).sum()),
+            "integrated": int(self._integrated.sum()),
+            "refits": len(refits),
+        }
+        return Loo(self._values, math.hypot(shared, *refits), diagnostics)
+
+    def _is_doubtful(self, galaxies: np.ndarray) -> np.ndarray:
+        is_heavy = (self._k[galaxies] > _HEAVY_K) | (len(self._k) <= _HANDFUL)
+        limits = np.where(is_heavy, self._noticeable, _NOISIEST)
+        return ~(self._noise[galaxies] < limits)
+
+    def _parts(self, chosen: np.ndarray) -> Iterator[tuple[np.ndarray, Design]]:
+        galaxies = np.flatnonzero(chosen)
+        step = max(1, _CELLS * len(chosen) // (len(self._design.x) * len(self._draws)))
+        for some in (galaxies[start : start + step] for start in range(0, len(galaxies), step)):
+            yield some, self._design.take(some)
 
 
-def _log_likelihoods(design: Design, draws: Draws, walls: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Log likelihoods (galaxies, draws), and which galaxies wall off a region beside the draws.
-
-    A far outlier can fit every draw and yet forbid much of what the others allow. It shows when
-    the draws are spread a little wider.
-    """
-    likelihood = Likelihood(design)
-    eta, free = draws.inputs(likelihood.design)
-    values = likelihood.pointwise(eta, free)
-    if not walls:
-        return values, np.zeros(len(values), dtype=bool)
-    wider = likelihood.pointwise(eta + (eta - eta.mean(axis=2, keepdims=True)) / 2, free)
-    return values, (wider < values.min(axis=1, keepdims=True) - 3).mean(axis=1) > 0.01
+def _log_likelihoods(design: Design, draws: Draws) -> np.ndarray:
+    likelihood = likelihood_of(design)
+    return likelihood.pointwise(*draws.inputs(likelihood.design))

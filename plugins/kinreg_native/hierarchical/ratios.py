@@ -1,5 +1,7 @@
 """Importance ratios that leave out one galaxy, from running chains or from kept draws."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,51 +15,62 @@ class RatioSums:
     Chains are independent, so their scatter gives errors that allow for correlation along them.
     """
 
-    def __init__(self, pointwise: np.ndarray, weights: np.ndarray) -> None:
-        self._weights, self._typical = (
-            weights.astype(np.float32),
-            pointwise.mean(axis=1).astype(np.float32),
-        )
-        self._sums = np.zeros((2, *pointwise.shape), np.float32)
-        self._squares, self._count = np.zeros(len(pointwise)), 0
+    def __init__(self, pointwise: np.ndarray, weights: np.ndarray, teams: int) -> None:
+        """`pointwise` holds typical log likelihoods (galaxies, chains of one team)."""
+        self._weights = weights.astype(np.float32)
+        self._typical = pointwise.mean(axis=1).astype(np.float32)
+        self._sums = np.zeros((teams, 2, *pointwise.shape), np.float32)
+        self._sums[:, 1, self._weights == 1] = 1  # their products never vary, and are not added
+        self._squares, self._counts = np.zeros((teams, len(pointwise))), np.zeros(teams)
 
-    def add(self, pointwise: np.ndarray) -> None:
-        """Take in log likelihoods (galaxies, chains)."""
+    def add(self, team: int, pointwise: np.ndarray) -> None:
+        """Take in log likelihoods (galaxies, chains). Teams can do so at the same time."""
         single = pointwise.astype(np.float32, copy=False)
-        _add(single, self._typical, self._weights, self._sums, self._squares)
-        self._count += pointwise.shape[1]
+        _add(single, self._typical, self._weights, self._sums[team], self._squares[team])
+        self._counts[team] += pointwise.shape[1]
 
     @property
     def densities(self) -> np.ndarray:
         """Log densities, less the bias that noise gives the log of a mean."""
-        totals = self._sums.sum(axis=2, dtype=float)
-        variances = (self._sums / totals[:, :, None]).var(axis=2, ddof=1) * self._sums.shape[2]
-        logs = np.log(totals) + variances / 2
+        shares = self._shares()
+        logs = np.log(self._totals()) + _scatter(shares - 1 / shares.shape[2]) ** 2 / 2
+        logs[1, self._weights == 1] = np.log(self._counts.sum())
         return self._typical + logs[1] - logs[0]
 
     @property
     def variation(self) -> np.ndarray:
         """The ratios' standard deviation over their mean."""
-        squares = self._squares * self._count / self._sums[0].sum(axis=1, dtype=float) ** 2
+        squares = self._squares.sum(axis=0) * self._counts.sum() / self._totals()[0] ** 2
         return np.sqrt((squares - 1).clip(min=0))
 
-    @property
-    def noise(self) -> np.ndarray:
-        """The Monte Carlo error of each log density."""
-        return _scatter(self._influence())
+    def errors(self) -> Errors:
+        ratios, products = self._shares()
+        return Errors(products - ratios, self._weights)
 
-    def error(self, galaxies: np.ndarray) -> float:
-        """The same for the weighted sum over those under a mask."""
-        return float(_scatter((self._weights * galaxies) @ self._influence()))
+    def _totals(self) -> np.ndarray:
+        return self._sums.sum(axis=3).sum(axis=0, dtype=float)
 
-    def _influence(self) -> np.ndarray:
-        shares = self._sums / self._sums.sum(axis=2, keepdims=True)
-        return shares[1] - shares[0]
+    def _shares(self) -> np.ndarray:
+        """Each chain's share of each sum: (2, galaxies, chains)."""
+        return np.concatenate(self._sums, axis=2) / self._totals()[:, :, None].astype(np.float32)
+
+
+class Errors:
+    """Monte Carlo errors, from the part (galaxies, batches) that each independent batch has."""
+
+    def __init__(self, influence: np.ndarray, weights: np.ndarray) -> None:
+        self._influence, self._weights = influence, weights
+        self.each = _scatter(influence)
+        """Of each log density."""
+
+    def of_sum(self, galaxies: np.ndarray) -> float:
+        """Of the weighted sum over those under a mask."""
+        return float(_scatter((self._weights * galaxies) @ self._influence))
 
 
 def _scatter(influence: np.ndarray) -> np.ndarray:
-    chains = influence.shape[-1]
-    return np.sqrt(np.square(influence).sum(axis=-1, dtype=float) * chains / (chains - 1))
+    batches = influence.shape[-1]
+    return np.sqrt(np.einsum("...b,...b", influence, influence) * (batches / (batches - 1.0)))
 
 
 @kernel
@@ -72,17 +85,14 @@ def _add(
     for i in range(len(pointwise)):
         weight, total = weights[i], np.float32(0)
         for c in range(pointwise.shape[1]):
-            ratio = fast_exp(min(weight * (typical[i] - pointwise[i, c]), np.float32(40)))
+            ratio = fast_exp(weight * (typical[i] - pointwise[i, c]))
             sums[0, i, c] += ratio
             total += ratio * ratio
         squares[i] += total
-        if weight == 1:
-            for c in range(pointwise.shape[1]):
-                sums[1, i, c] += 1
-        else:
+        if weight != 1:
             for c in range(pointwise.shape[1]):
                 power = (weight - np.float32(1)) * (typical[i] - pointwise[i, c])
-                sums[1, i, c] += fast_exp(min(power, np.float32(40)))
+                sums[1, i, c] += fast_exp(power)
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +105,7 @@ class Smoothed:
     """(galaxies, draws): each draw's part in the error of each density."""
 
     @classmethod
-    def of(cls, log_ratios: np.ndarray, log_densities: np.ndarray) -> "Smoothed":
+    def of(cls, log_ratios: np.ndarray, log_densities: np.ndarray) -> Smoothed:
         """From two arrays (galaxies, draws)."""
         weights = np.exp(log_ratios - log_ratios.max(axis=1, keepdims=True), dtype=float)
         k = pareto_smooth(weights)

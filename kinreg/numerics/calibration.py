@@ -15,13 +15,14 @@ import numpy as np
 
 from kinreg.interfaces.design import Design
 from kinreg.interfaces.posterior import Posterior
-from kinreg.numerics.derivatives import constrain
+from kinreg.interfaces.rows import Parameters
+from kinreg.numerics.derivatives import constrain, free_priors
 
 _STEP = 0.05  # in posterior sds
 _CELLS = 2**20  # rows × points held at once
 _NO_SPREAD = 1e-12  # an eigenvalue of a correlation matrix that is only rounding
 _MAX_LEVERAGE = 0.5
-_STUDENT = (1.96**2 + 1) / 4  # t's 95% interval is 1 + this / freedom times the normal's
+
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,10 +75,12 @@ def calibrate(posterior: Posterior, design: Design, replicates: Iterable[Design]
         return posterior
     effects = {b.name: _regression(unit, flat[b.name]) for b in design.blocks}
     axes = Axes(*_regression(unit, values), effects)
-    variance = np.eye(unit.shape[1]) if design.weights is None else _sandwich(axes, design)
+    variance = np.eye(unit.shape[1])
+    if design.weights is not None:
+        variance = _design_effect(axes, design, _prior_precision(axes, design, flat))
     if gradients := [axes.gradient(replicate) for replicate in replicates]:
         variance += np.cov(gradients, rowvar=False)  # two-step estimation (Murphy & Topel 1985)
-    moves = unit @ _positive_power(variance, 0.5) - unit
+    moves = unit @ _power(variance, 0.5) - unit
     draws, parameters = _unpacked(design, values + moves @ axes.directions)
     for name, (_, directions) in effects.items():
         dtype = flat[name].dtype
@@ -85,29 +88,35 @@ def calibrate(posterior: Posterior, design: Design, replicates: Iterable[Design]
     return _with_draws(posterior, draws, parameters)
 
 
-def _sandwich(axes: Axes, design: Design) -> np.ndarray:
-    """The variance of the weighted score (Binder 1983), plus what the prior alone leaves open.
+def _design_effect(axes: Axes, design: Design, prior: np.ndarray) -> np.ndarray:
+    """The variance of the weighted score over that which the likelihood assumes (Binder 1983).
 
-    A few galaxies may carry most of the weight. So each score is corrected for the galaxy's own
-    pull on the fit (MacKinnon & White 1985), and the result is widened as Student's t is, with the
-    degrees of freedom of Satterthwaite (1946).
+    Each has the `prior` precision added, so that what the prior alone sets stays as it is. A few
+    galaxies may carry most of the weight, so each score is corrected for the galaxy's own pull on
+    the fit (MacKinnon & White 1985).
     """
-    assumed, found = np.zeros((2, len(axes.directions), len(axes.directions)))
-    fourth_powers = 0.0
+    assumed, found = prior.copy(), prior.copy()
     for weights, scores, curvatures in axes.derivatives(design):
         leverages = (weights * curvatures).clip(0, _MAX_LEVERAGE)
         pulls = scores * (weights / (1 - leverages))[:, None]
         found += pulls.T @ pulls
         assumed += (scores.T * weights) @ scores
-        fourth_powers += np.square(np.square(pulls)).sum()
-    freedom = 2 * np.square(found.diagonal()).sum() / fourth_powers if fourth_powers else np.inf
-    widened = found * (1 + _STUDENT / freedom) ** 2
-    return widened + _positive_power(np.eye(len(found)) - assumed, 1)
+    root = _power(assumed, -0.5)
+    return root @ found @ root
 
 
-def _positive_power(matrix: np.ndarray, power: float) -> np.ndarray:
+def _prior_precision(axes: Axes, design: Design, parameters: Parameters) -> np.ndarray:
+    scales = np.append(np.tile(design.prior_scale, design.shape[0]), free_priors(design)[1])
+    steps = [axes.directions / scales]
+    for block in design.blocks:
+        directions = axes.effects[block.name][1].reshape(len(axes.directions), -1)
+        steps.append(directions / np.sqrt(np.square(parameters[block.scale_name]).mean()))
+    return np.hstack(steps) @ np.hstack(steps).T
+
+
+def _power(matrix: np.ndarray, power: float) -> np.ndarray:
     values, vectors = np.linalg.eigh(matrix)
-    return (vectors * values.clip(0) ** power) @ vectors.T
+    return (vectors * values.clip(_NO_SPREAD) ** power) @ vectors.T
 
 
 def _whitened(values: np.ndarray) -> np.ndarray:

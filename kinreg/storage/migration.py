@@ -39,5 +39,4 @@ def migrate(content: Content) -> Content:
     """The manifest, taken through each version after its own."""
     while isinstance(version := content["version"], int) and version in _STEPS:
         content = _STEPS[version](content) | {"version": version + 1}
-    content["card"].setdefault("population", None)  # until the shipped models are rebuilt
     return content

@@ -8,6 +8,7 @@ from kinreg.regression.population.mixture import Mixture, Observed
 
 _BITS = 24
 _TINY = 2.0**-30  # keeps a quantile finite
+_SPARE = 16  # times as many rows as are wanted, where the best of them are to be kept
 _ROWS_AT_ONCE = 2**16  # so that they stay in the processor's cache
 
 
@@ -37,16 +38,17 @@ def _draw_alike(
     final, free = belief.given_limits(observed), belief.free
     shares = final.shares()[0]
     limits = np.flatnonzero(observed.limited[free, 0])
-    uniforms = _uniforms(observed, len(limits) + len(free) or 1, count, variation)
+    spare = _SPARE if len(limits) > 1 else 1
+    uniforms = _uniforms(observed, len(limits) + len(free) or 1, spare * count, variation)
     chosen, uniforms[0] = _choose(shares, uniforms[0])
 
     def of_each_row(by_component: np.ndarray) -> np.ndarray:
         return np.broadcast_to(by_component, shares.shape).ravel()[chosen]
 
-    values = np.empty((len(free), len(observed), count))
+    values = np.empty((len(free), *chosen.shape))
     for slot in range(len(free)):
         values[slot] = of_each_row(belief.means[:, slot])
-    covariances = belief.covariances
+    covariances, log_weights = belief.covariances, 0.0
     for turn, slot in enumerate([*limits, *range(len(free))]):
         variable, is_limit = free[slot], turn < len(limits)
         noise = observed.errors[variable] if is_limit else 0.0
@@ -55,7 +57,8 @@ def _draw_alike(
         sd = np.sqrt(np.maximum(covariances[:, slot, slot] + noise**2, floor))
         if is_limit:
             room = (observed.values[variable, :, None] - values[slot]) / of_each_row(sd)
-            z = ndtri_exp(np.log(uniforms[turn]) + log_ndtr(room))
+            log_weights += (log_below := log_ndtr(room))
+            z = ndtri_exp(np.log(uniforms[turn]) + log_below)
         elif observed.flags[variable]:
             z = ((uniforms[turn] < values[slot]) - values[slot]) / of_each_row(sd)
         else:
@@ -64,6 +67,10 @@ def _draw_alike(
         for other in range(0 if is_limit else slot, len(free)):
             values[other] += of_each_row(slopes[:, other]) * z
         covariances = covariances - slopes[:, :, None] * slopes[:, None]
+    if spare > 1:
+        # Each limit was drawn blind to the later ones, which favour some rows over others.
+        log_weights += of_each_row(belief.log_density - final.log_density)
+        values = np.take_along_axis(values, _resample(log_weights, values[limits[0]], count), 2)
     flags = observed.flags[free]
     values[flags] = values[flags].round()
     if not len(limits):
@@ -82,6 +89,15 @@ def _choose(shares: np.ndarray, uniforms: np.ndarray) -> tuple[np.ndarray, np.nd
     chosen = chosen * galaxies + np.arange(galaxies)[:, None]
     left = 1 - (ends.ravel()[chosen] - uniforms) / shares.ravel()[chosen]
     return chosen, left.clip(_TINY, 1 - _TINY)
+
+
+def _resample(log_weights: np.ndarray, keys: np.ndarray, count: int) -> np.ndarray:
+    """(1, galaxies, count) rows, by systematic resampling (Kitagawa 1996) in the order of `keys`."""
+    order = keys.argsort(axis=1)
+    weights = np.exp(log_weights - log_weights.max(axis=1, keepdims=True))
+    ends = np.take_along_axis(weights, order, 1).cumsum(axis=1)
+    copies = np.diff(np.round(count * ends / ends[:, -1:]).astype(np.intp), prepend=0)
+    return order.ravel().repeat(copies.ravel()).reshape(1, -1, count)
 
 
 def _uniforms(observed: Observed, dimensions: int, count: int, variation: int) -> np.ndarray:

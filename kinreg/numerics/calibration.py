@@ -101,7 +101,8 @@ def _design_effect(axes: Axes, design: Design, prior: np.ndarray) -> np.ndarray:
         pulls = scores * (weights / (1 - leverages))[:, None]
         found += pulls.T @ pulls
         assumed += (scores.T * weights) @ scores
-    root = _power(assumed, -0.5)
+    # Scores that vary more than the posterior expects are to be believed, as in a sandwich.
+    root = _power(assumed, -0.5, most=1.0)
     return root @ found @ root
 
 
@@ -114,9 +115,9 @@ def _prior_precision(axes: Axes, design: Design, parameters: Parameters) -> np.n
     return np.hstack(steps) @ np.hstack(steps).T
 
 
-def _power(matrix: np.ndarray, power: float) -> np.ndarray:
+def _power(matrix: np.ndarray, power: float, most: float = np.inf) -> np.ndarray:
     values, vectors = np.linalg.eigh(matrix)
-    return (vectors * values.clip(_NO_SPREAD) ** power) @ vectors.T
+    return (vectors * values.clip(_NO_SPREAD, most) ** power) @ vectors.T
 
 
 def _whitened(values: np.ndarray) -> np.ndarray:

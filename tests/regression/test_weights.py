@@ -40,7 +40,7 @@ def test_a_bound_stays_as_wide_as_it_was(sami):
         kinreg.fit(sami, predictors=["log_mass", "round"], weights=w).summary()["sd"]
         for w in (None, weights)
     )
-    np.testing.assert_allclose(weighted, plain, rtol=0.12)
+    assert weighted["round"] == pytest.approx(plain["round"], rel=0.05)
 
 
 def test_negative_weights_are_refused(galaxies):

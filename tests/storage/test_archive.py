@@ -12,25 +12,16 @@ from hypothesis import strategies as st
 
 import kinreg
 from kinreg import KinregError, load_model
+from kinreg.regression.problem import Problem
+from kinreg.storage.archive import FREE_BYTES
 from kinreg.tables import write_table
 from tests.prediction.examples import bare, fitted, galaxies
+from tests.storage.files import members, packed
 
 
 @pytest.fixture(scope="module")
 def saved(tmp_path_factory):
     return fitted("terms", draws=100).save(tmp_path_factory.mktemp("saved") / "model.kinreg")
-
-
-def members(path):
-    with zipfile.ZipFile(path) as archive:
-        return {name: archive.read(name) for name in archive.namelist()}
-
-
-def packed(path, contents):
-    with zipfile.ZipFile(path, "w") as archive:
-        for name, content in contents.items():
-            archive.writestr(name, content)
-    return path
 
 
 @pytest.mark.parametrize(
@@ -46,6 +37,39 @@ def test_everything_survives(kind, tmp_path):
     pd.testing.assert_frame_equal(model.predict(other), fit.predict(other), check_exact=True)
     again = model.save(tmp_path / "again.kinreg")
     assert again.read_bytes() == (tmp_path / "model.kinreg").read_bytes()
+
+
+def test_a_card_cannot_be_changed(saved):
+    for card in (fitted().card, load_model(saved).card, pickle.loads(pickle.dumps(fitted().card))):
+        conventions = card.conventions
+        dicts = card.priors, card.ranges, card.backend, card.versions, card.family_settings
+        for own in (*dicts, conventions.derived, conventions.label.options):
+            with pytest.raises(TypeError, match="cannot be changed"):
+                own["log_mass"] = (0, 1)
+
+
+def test_a_small_file_cannot_expand_to_fill_the_memory(saved, tmp_path):
+    contents = members(saved)
+    content = json.loads(contents["model.json"])
+    content["shape"][1] = 2**20
+    path = tmp_path / "zeros.kinreg"
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("model.json", json.dumps(content))
+        with archive.open("draws.npy", "w") as member:
+            np.save(member, np.zeros(content["shape"]))
+    with pytest.raises(KinregError, match=r"would expand to \d+ MB, and the limit"):
+        load_model(path)
+
+
+def test_a_model_of_the_most_groups_fits_the_limit(tmp_path):
+    table = pd.DataFrame({"host": np.arange(20_000), "slow": np.arange(20_000) % 2})
+    fit = kinreg.Fit(Problem.build(table, predictors=["(1|host)"]), fitted().backend, 0)
+    effects = np.random.default_rng(0).standard_normal((1, 1000, 1, 20_000), np.float32)
+    parameters = {"host": effects, "sd(host)": np.ones((1, 1000, 1))}
+    posterior = kinreg.Posterior(np.zeros((1, 1000, 1, 1)), parameters=parameters)
+    model = load_model(kinreg.Model(fit.card, posterior).save(tmp_path / "groups.kinreg"))
+    assert effects.nbytes > FREE_BYTES
+    assert (model.posterior.parameters["host"] == effects).all()
 
 
 def test_diagnostics_need_not_be_finite(tmp_path):

@@ -1,23 +1,18 @@
 """Format version 1 is a promise: mend the code, never these files."""
 
 import json
-import zipfile
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from kinreg import load_model
+from kinreg import KinregError, load_model
 from kinreg.storage import FORMAT_VERSION
+from tests.storage.files import leaves, manifest
 
 FOLDER = Path(__file__).parent / "version1"
 EXPECTED = json.loads((FOLDER / "expected.json").read_text())
 each_file = pytest.mark.parametrize("kind", EXPECTED["predictions"])
-
-
-def manifest(path):
-    with zipfile.ZipFile(path) as archive:
-        return json.loads(archive.read("model.json"))
 
 
 @each_file
@@ -32,9 +27,15 @@ def test_an_old_file_predicts_as_it_always_did(kind):
 
 
 @each_file
-def test_a_new_field_needs_a_new_version(kind, tmp_path):
-    """Earlier releases refuse fields that they do not know, and should be told why."""
+def test_an_old_file_keeps_all_that_it_held_when_saved_again(kind, tmp_path):
     old = FOLDER / f"{kind}.kinreg"
-    new = manifest(load_model(old).save(tmp_path / "new.kinreg"))
-    assert new["version"] == FORMAT_VERSION
-    assert new == manifest(old) or FORMAT_VERSION > 1
+    new = load_model(old).save(tmp_path / "new.kinreg")
+    before, after = (dict(leaves(manifest(path))) for path in (old, new))
+    assert (before.pop(("version",)), after[("version",)]) == (1, FORMAT_VERSION)
+    assert before.items() <= after.items()
+    np.testing.assert_array_equal(load_model(new).posterior.draws, load_model(old).posterior.draws)
+
+
+def test_an_old_file_says_why_it_cannot_fill_a_gap():
+    with pytest.raises(KinregError, match="Fit and save it again"):
+        load_model(FOLDER / "logistic.kinreg").predict(EXPECTED["galaxies"], missing="model")

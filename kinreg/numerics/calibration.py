@@ -24,7 +24,6 @@ _NO_SPREAD = 1e-12  # an eigenvalue of a correlation matrix that is only roundin
 _MAX_LEVERAGE = 0.5
 
 
-
 @dataclass(frozen=True, eq=False)
 class Axes:
     """A posterior's centre, and directions along which it has unit variance.

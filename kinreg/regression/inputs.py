@@ -52,7 +52,9 @@ class Inputs:
         numeric, labelled = input_columns(card.terms)
         variables, mixture = _population(card, sample, uncertainty)
         sample = with_limits(sample, uncertainty.upper_limits)
-        found = Possibilities.of(sample, numeric, labelled, variables, uncertainty)
+        found = Possibilities.of(
+            sample.table, card.conventions, numeric, labelled, variables, uncertainty
+        )
         _refuse_wide_errors(card, found)
         complete = _complete(card.terms, found, len(sample))
         outside = np.zeros(len(sample), dtype=bool)

@@ -27,6 +27,7 @@ from kinreg.regression.galaxies import (
 )
 from kinreg.regression.labels import END_MARGIN, Labels, has_label
 from kinreg.regression.learning import has_value, learn_terms, variation
+from kinreg.regression.levels import holds_labels
 from kinreg.regression.outcome import intercept_mean, refuse_circular, refuse_uninformative
 from kinreg.regression.population.learning import Imputation, find_possibilities
 from kinreg.regression.population.mixture import Mixture
@@ -183,6 +184,8 @@ def _usable(
     needs = {f"has {outcome}": has_label(given.table, outcome)}
     numeric = [factor.column for factor in factors if not factor.is_label]
     labelled = [factor.column for factor in factors if factor.is_label]
+    for name in specification.auxiliary:
+        (labelled if holds_labels(given.table, name) else numeric).append(name)
     whole = prepare(given, numeric, outcome=outcome, categories=labelled)
     refuse_unknown(whole.table, specification, ())
     if specification.weights is not None:

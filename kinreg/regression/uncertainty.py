@@ -33,6 +33,16 @@ class Uncertainty(Options):
             return [value] if isinstance(value, str) else () if value is None else value
         return {} if value is None else value
 
+    @field_validator("missing", mode="before")
+    @classmethod
+    def _not_placeholders(cls, value: Any) -> Any:
+        if isinstance(value, list | tuple | dict | int | float):
+            raise ValueError(
+                'give "drop" or "model". To say which values of a column mean "no value", pass '
+                'columns={"NAME": {"missing": [0]}}'
+            )
+        return value
+
     @field_validator("errors")
     @classmethod
     def _not_negative(cls, errors: dict[str, float | str]) -> dict[str, float | str]:

@@ -60,7 +60,7 @@ def test_draws_agree_with_weighting_a_large_population(values, errors, limited):
 
 def test_a_limit_far_below_the_population_is_still_obeyed():
     drawn = draw(MIXTURE, observed([0, -40, 0], limited=[False, True, False]), 16)[1]
-    assert ((-41 < drawn) & (drawn < -40 + 1e-5)).all()
+    assert ((drawn > -41) & (drawn < -40 + 1e-5)).all()
 
 
 def test_a_galaxys_draws_do_not_depend_on_the_others():

@@ -143,7 +143,10 @@ def test_a_sharp_likelihood_gets_more_rows():
     problem = with_enough_rows(build(table, ["x"], outcome="lambda_r", missing="model"))
     count = problem.imputation.count
     assert count == np.diff(problem.design.starts).max() > 16
-    assert abs(z_scores(problem.design, {"x": find_mode(problem.redrawn(2048)).coefficients[0, 1]})) < 0.3
+    assert (
+        abs(z_scores(problem.design, {"x": find_mode(problem.redrawn(2048)).coefficients[0, 1]}))
+        < 0.3
+    )
 
 
 @pytest.mark.parametrize(
@@ -158,7 +161,11 @@ def test_a_sharp_likelihood_gets_more_rows():
         ({}, {"errors": {"round": 0.1}, "predictors": ["round"]}, "not a measurement"),
         ({"log_sfr": np.nan}, {"missing": "model"}, "'log_sfr' is measured for 0"),
         ({"f": True}, {"upper_limits": {"log_sfr": "f"}}, "'log_sfr' is measured for 0"),
-        ({"f": True, "log_sfr": [np.nan] + [0.0] * 399}, {"upper_limits": {"log_sfr": "f"}}, "none"),
+        (
+            {"f": True, "log_sfr": [np.nan] + [0.0] * 399},
+            {"upper_limits": {"log_sfr": "f"}},
+            "none",
+        ),
         ({"f": False, "l_log_sfr": "<"}, {"upper_limits": {"log_sfr": "f"}}, "as measurements"),
         ({}, {"upper_limits": {"log_sfr": "noise"}}, "should be true"),
         ({}, {"auxiliary": ["slow"]}, "tell the model its outcome"),
@@ -182,7 +189,9 @@ def test_a_prediction_without_an_sfr_is_the_average_over_galaxies_of_that_mass(m
 def test_a_saved_model_predicts_a_galaxy_alike_in_any_table(model, tmp_path):
     loaded, table = kinreg.load_model(model.save(tmp_path / "m.kinreg")), imperfect_survey(6, 50)
     together = model.predict(table, **IMPERFECT)["p_slow"]
-    np.testing.assert_allclose(loaded.predict(table[::7], **IMPERFECT)["p_slow"], together[::7], 1e-4)
+    np.testing.assert_allclose(
+        loaded.predict(table[::7], **IMPERFECT)["p_slow"], together[::7], 1e-4
+    )
     assert together.notna().all()
 
 

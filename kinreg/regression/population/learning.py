@@ -117,7 +117,9 @@ def find_possibilities(
     if not (uncertainty.errors or uncertainty.missing == "model" or has_limits):
         return None
     variables = choose_variables(sample, numeric, labelled, uncertainty)
-    return Possibilities.of(sample, numeric, labelled, variables, uncertainty)
+    return Possibilities.of(
+        sample.table, sample.conventions, numeric, labelled, variables, uncertainty
+    )
 
 
 def refuse_unlearnable(variables: Sequence[Variable], observed: Observed) -> None:

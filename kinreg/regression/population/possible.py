@@ -12,7 +12,6 @@ import pandas as pd
 from kinreg.catalogue import (
     STANDARD,
     Conventions,
-    Sample,
     has,
     measurements,
     rederive,
@@ -46,13 +45,14 @@ class Possibilities:
     @classmethod
     def of(
         cls,
-        sample: Sample,
+        table: pd.DataFrame,
+        conventions: Conventions,
         numeric: Sequence[str],
         labelled: Sequence[str],
         variables: tuple[Variable, ...],
         uncertainty: Uncertainty,
     ) -> Possibilities:
-        table, fills = sample.table, uncertainty.missing == "model"
+        fills = uncertainty.missing == "model"
         reading, places = Reading.of(table, variables, uncertainty.errors), slices(variables)
         exact, limited = reading.observed.exact, reading.observed.limited
         absent = pd.DataFrame(dict.fromkeys((*numeric, *labelled), np.nan), table.index[:1])
@@ -63,7 +63,7 @@ class Possibilities:
                 read(table, name) if has(table, name) else read(absent, name).repeat(len(table))
             )
             given[name], unsure[name] = values, np.zeros(len(table), dtype=bool)
-            if not (sources := behind(name, variables, sample.conventions)):
+            if not (sources := behind(name, variables, conventions)):
                 continue
             gap = np.any([reading.blank[source] for source in sources], axis=0)
             inexact = ~np.all([exact[places[source]].all(axis=0) for source in sources], axis=0)
@@ -76,7 +76,7 @@ class Possibilities:
                     pd.isna(values), np.where(gap, fills, limit), ~gap
                 )
         uncertain = np.any([np.zeros(len(table), dtype=bool), *unsure.values()], axis=0)
-        return cls(variables, reading, sample.conventions, given, unsure, uncertain)
+        return cls(variables, reading, conventions, given, unsure, uncertain)
 
     def usable(self, factor: Factor) -> np.ndarray:
         """Which galaxies give a factor a value that it knows, just as the table has them."""

@@ -8,12 +8,19 @@ import numpy as np
 
 @dataclass(frozen=True, eq=False)
 class Loo:
-    """Leave-one-out predictive densities."""
+    """Leave-one-out predictive densities.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> float(Loo(np.log([0.5, 0.25]), mcse=0.01).pointwise.sum().round(2))
+    -2.08
+    """
 
     pointwise: np.ndarray
-    """Log probability of each galaxy's class under the model fitted without it."""
+    """Log density of each galaxy's outcome under the model fitted without it, before weights."""
     mcse: float
-    """Monte Carlo error of their sum."""
+    """Monte Carlo error of their weighted sum."""
     diagnostics: Mapping[str, float | str] = field(default_factory=dict)
     unreliable: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=np.int64))
     """Positions of the galaxies whose Pareto k is too high, and which need an exact refit."""
@@ -25,6 +32,12 @@ class Posterior:
 
     A backend that is not Bayesian draws from its estimate's sampling distribution, so that
     intervals and predictions are computed in one way for all.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> Posterior(np.zeros((4, 1000, 1, 3))).flat.shape
+    (4000, 1, 3)
     """
 
     draws: np.ndarray

@@ -28,7 +28,25 @@ from kinreg.tables import refuse_overwrite
 
 
 class Fit(Model):
-    """A Model that can also be scored and checked. Each part is computed when first asked for."""
+    """A Model that can also be scored and checked. Each part is computed when first asked for.
+
+    `kinreg.fit` and a search make these.
+
+    Parameters
+    ----------
+    problem
+        The galaxies, terms and design.
+    backend, seed
+        What draws the posterior.
+
+    Examples
+    --------
+    >>> import kinreg
+    >>> table = kinreg.classify(kinreg.load_survey("simulated"))
+    >>> fit = kinreg.fit(table, predictors=["log_mass"])
+    >>> fit.score("aic").value < kinreg.fit(table, predictors=[]).score("aic").value
+    True
+    """
 
     problem: Problem
     backend: Backend
@@ -71,11 +89,50 @@ class Fit(Model):
         return self._loo()
 
     def held_out(self, rows: np.ndarray) -> tuple[np.ndarray, float]:
-        """Refit without `rows`: their log predictive densities, and the sum's Monte Carlo error."""
+        """Refit without some galaxies, and predict them.
+
+        Parameters
+        ----------
+        rows
+            Their positions in the design, or a mask.
+
+        Returns
+        -------
+        pointwise : numpy.ndarray
+            The log predictive density of each.
+        mcse : float
+            The Monte Carlo error of their sum.
+
+        Examples
+        --------
+        >>> import kinreg, numpy as np
+        >>> table = kinreg.classify(kinreg.load_survey("simulated"))
+        >>> kinreg.fit(table, predictors=["log_mass"]).held_out(np.arange(5))[0].shape
+        (5,)
+        """
         return held_out(self.backend, self.design, self.seed, rows)
 
     def score(self, scorer: Choice[Scorer] = "elpd_loo", **options: Any) -> Score:
-        """Score the model by "elpd_loo", "aic", "bic", "kfold" or any other Scorer."""
+        """Score the model.
+
+        Parameters
+        ----------
+        scorer
+            "elpd_loo", "aic", "bic", "kfold" or any other Scorer.
+        **options
+            The scorer's settings.
+
+        Returns
+        -------
+        Score
+
+        Examples
+        --------
+        >>> import kinreg
+        >>> table = kinreg.classify(kinreg.load_survey("simulated"))
+        >>> kinreg.fit(table, predictors=["log_mass"]).score("kfold", folds=2).value < 0
+        True
+        """
         chosen = create(Scorer, scorer, **options)
         require_served(chosen, self.backend)
         return chosen.score(self)
@@ -107,7 +164,24 @@ class Fit(Model):
         return checks.check(self, self.problem, self.loo, by, bins, self._seed(seed))
 
     def save(self, path: str | os.PathLike[str]) -> Path:
-        """As a Model is saved: without the training galaxies, and never over their files."""
+        """Write a file for `kinreg.load_model`: without the galaxies, and never over their files.
+
+        Parameters
+        ----------
+        path
+            Usually NAME.kinreg.
+
+        Returns
+        -------
+        pathlib.Path
+
+        Examples
+        --------
+        >>> import kinreg
+        >>> table = kinreg.classify(kinreg.load_survey("simulated"))
+        >>> kinreg.fit(table, predictors=["log_mass"]).save("mine.kinreg").name
+        'mine.kinreg'
+        """
         refuse_overwrite(path, self.problem.sample.sources)
         return super().save(path)
 

@@ -232,6 +232,11 @@ def _design(
     rows = model_rows(terms, table)
     if constant := [columns[j] for j in np.flatnonzero(np.ptp(rows.x, axis=0) == 0)[1:]]:
         raise KinregError(f"{constant[0]!r} is constant in the fit. Remove that term.")
+    taken = {parameter.name for parameter in family.parameters(labels.classes)}
+    if clash := taken & {*columns, *(block.name for block in rows.blocks)}:
+        raise KinregError(
+            f"The {family.name} family has a parameter called {clash.pop()!r}. Rename that column."
+        )
     mean = overridden(np.zeros(len(columns)), "prior_mean", specification.prior_mean, terms, table)
     scale = default_scales(terms, variation(terms, table, rows.x))
     scale = overridden(scale, "prior_scale", specification.prior_scale, terms, table)

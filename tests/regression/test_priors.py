@@ -22,7 +22,8 @@ def test_redshift_gets_its_maximum_likelihood_slope_under_any_name(sami):
     assert slope(sami.rename(columns={"redshift": "z"}), "z")["mean"] == own["mean"]
     paper = slope(sami, "redshift", prior_scale={"redshift": 5})
     assert paper["mean"] == pytest.approx(14.6, abs=0.3)
-    assert own["prior_sensitivity"] < 0.1 and paper["prior_sensitivity"] > 1
+    assert own["prior_sensitivity"] < 0.1
+    assert paper["prior_sensitivity"] > 1
 
 
 def test_the_papers_other_columns_keep_the_papers_prior(sami):

@@ -50,6 +50,6 @@ def test_negative_weights_are_refused(galaxies):
 
 @pytest.mark.slow
 def test_weighted_intervals_match_the_scatter_between_surveys():
-    found = study("cases", surveys=40, n=400).loc["modelled"]
+    found = study("cases", surveys=60, n=1000).loc["modelled"]
     assert found["covered"].mean() > 0.88
     assert (found["sd"] / found["scatter"]).mean() == pytest.approx(1, abs=0.2)

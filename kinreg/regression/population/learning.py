@@ -35,7 +35,7 @@ FIRST_ROWS = 16
 MAX_CELLS = 2**27
 """The most numbers in a design with possible rows: a gigabyte."""
 REPLICATES = 16
-_REPLICATE_STEPS = 6
+_REPLICATE_STEPS = 10
 # Galaxies that a population is fitted to, where a fit rests on it and where only predictions do.
 _MOST_FOR_FIT, _MOST_FOR_CARD = 20_000, 4_000
 

@@ -155,9 +155,11 @@ def _errors(
         )
     if not (lacking := present & np.isnan(errors)).any():
         return np.where(present, errors, 0.0), []
-    if np.isnan(errors[present]).all():
+    # A piece of a long file is told the whole file's median, so that all pieces agree.
+    typical = table.attrs.get("median_errors", {}).get(given)
+    if typical is None and np.isnan(errors[present]).all():
         raise KinregError(f"The column {given!r} holds no error of any {column}. Give a number.")
-    typical = float(np.nanmedian(errors[present]))
+    typical = float(np.nanmedian(errors[present]) if typical is None else typical)
     note = f"Took the median error, {typical:.3g}, for {lacking.sum():,} galaxies without {given}."
     return np.where(present, np.nan_to_num(errors, nan=typical), 0.0), [note]
 

@@ -92,7 +92,7 @@ def _choose(shares: np.ndarray, uniforms: np.ndarray) -> tuple[np.ndarray, np.nd
 
 
 def _resample(log_weights: np.ndarray, keys: np.ndarray, count: int) -> np.ndarray:
-    """(1, galaxies, count) rows, by systematic resampling (Kitagawa 1996) in the order of `keys`."""
+    """(1, galaxies, count) rows, by systematic resampling (Kitagawa 1996) along `keys`."""
     order = keys.argsort(axis=1)
     weights = np.exp(log_weights - log_weights.max(axis=1, keepdims=True))
     ends = np.take_along_axis(weights, order, 1).cumsum(axis=1)

@@ -12,7 +12,7 @@ demo: $(VENV)/.core
 test: $(VENV)/.test
 	$(BIN)/python tests/install_cmdstan.py
 	$(BIN)/python tests/install_tools.py
-	$(BIN)/python -m pytest $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --dist loadfile $(ARGS)
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check
@@ -25,8 +25,10 @@ bench: $(VENV)/.bench
 	$(BIN)/python tests/install_cmdstan.py
 	$(BIN)/python -m tests.benchmarks $(ARGS)
 
-docs: $(VENV)/.core
+docs: $(VENV)/.test
 	$(BIN)/python docs/reference.py
+	$(BIN)/sphinx-build --fail-on-warning --fresh-env --quiet docs docs/_build/html
+	@echo "The manual is in docs/_build/html/index.html"
 
 $(VENV)/.pip:
 	$(PYTHON) -m venv $(VENV)
@@ -38,7 +40,7 @@ $(VENV)/.core: pyproject.toml $(VENV)/.pip
 	@touch $@
 
 $(VENV)/.test: pyproject.toml $(VENV)/.pip
-	$(INSTALL) --editable '.[all]' --group test --group lint
+	$(INSTALL) --editable '.[all]' --group test --group lint --group docs
 	@touch $@ $(VENV)/.core
 
 $(VENV)/.bench: pyproject.toml $(VENV)/.pip

@@ -75,3 +75,8 @@ def limit_sides(flags: pd.Series) -> np.ndarray:
     spelled = (str(mark).strip().lower() for mark in marks)
     truth = ("true", "1", "1.0", "yes")
     return np.array([*(UPPER if m in truth else _SIDES.get(m, "") for m in spelled), ""])[codes]
+
+
+def as_flags(sides: np.ndarray) -> pd.api.extensions.ExtensionArray:
+    """`limit_sides` as a table's column, which is blank at a measurement."""
+    return pd.Series(sides, dtype="str").mask(sides == "").array

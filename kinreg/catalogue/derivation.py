@@ -124,7 +124,7 @@ def refresh(sample: S, names: Iterable[str], *, ask: bool = False) -> S:
     A flag that the table came with still stands where its sources are blank. With `ask`, such a
     `quenched` that they contradict is refused, since no model is there to say what it means.
     """
-    own, table, notes = sample.conventions, sample.to_frame(), []
+    own, table, notes = sample.conventions, sample.table, []
     for name in dict.fromkeys(_in_order(own, names)):
         sources = direct_sources(own, name)
         if not has(table, *sources):
@@ -132,6 +132,8 @@ def refresh(sample: S, names: Iterable[str], *, ask: bool = False) -> S:
         values = _derive(table, name, own)
         if has(table, name):
             old = _earlier_values(table, name)
+            if np.array_equal(values, old, equal_nan=True):
+                continue
             stale = ~np.isnan(old) & ~np.isclose(values, old, rtol=1e-5, atol=1e-5)
             if FOREIGN_FLAGS.get(name) in sample.undeclared and name not in own.derived:
                 stale &= np.abs(_excess(table, name, own)[0]) > _ROUNDING[name]
@@ -143,7 +145,10 @@ def refresh(sample: S, names: Iterable[str], *, ask: bool = False) -> S:
                     f"Replaced {stale.sum():,} of {name}'s values, which did not follow from "
                     f"{' and '.join(sources)}."
                 )
+        table = table.copy(deep=False)
         table[_label(table, name)] = values
+    if table is sample.table:
+        return sample
     return replace(sample, table=table, notes=(*sample.notes, *notes))
 
 

@@ -61,7 +61,8 @@ def concatenate(samples: Sequence[S]) -> S:
         raise KinregError("There are no samples to concatenate.")
     wanted = Conventions(**{key: _common(samples, key) for key in CONVERTIBLE})
     parts = [_converted(sample, wanted) for sample in samples]
-    tables, records, codes = [], [], []
+    tables, codes = [], []
+    records: list[marks.Record] = []
     for part in parts:
         own, found = marks.read_marks(part.table)
         tables.append(marks.unmarked(part.table))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from kinreg.catalogue.column_spec import ColumnSpec, Nondetections, checked_specs
-from kinreg.catalogue.companions import error_column, limit_column, with_companions
+from kinreg.catalogue.companions import as_flags, error_column, limit_column, with_companions
 from kinreg.catalogue.derivation import follow
 from kinreg.catalogue.galaxies import S
 from kinreg.catalogue.keys import identifiers
@@ -135,7 +135,7 @@ def _written(
     """`table` with the column, and without the errors and limits of one that it replaces."""
     new = {name: column.values, error_column(name): column.errors, limit_column(name): column.sides}
     if column.sides is not None:
-        new[limit_column(name)] = pd.array(np.where(column.sides == "", None, column.sides), "str")
+        new[limit_column(name)] = as_flags(column.sides)
     new = {key: v for key, v in new.items() if v is not None and (key == name or key not in asked)}
     table = table.copy(deep=False)
     if str(label).lower() == name.lower():

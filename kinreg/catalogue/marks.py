@@ -156,7 +156,9 @@ def _merged(table: pd.DataFrame, texts: list[Any]) -> Record:
         for record in records:
             record[key] = values[0] if values else record[key]
     names = [record["name"] for record in records if record["name"] != UNNAMED]
-    corrections = next((record["corrections"] for record in records if record["corrections"]), [])
+    corrections: list[Any] = next(
+        (record["corrections"] for record in records if record["corrections"]), []
+    )
     return summarise(records)[0] | {"name": (*names, UNNAMED)[0], "corrections": corrections}
 
 

@@ -4,7 +4,17 @@ import numpy as np
 
 _NINES = [10**digits - gap for digits in range(2, 10) for gap in (1, 0.1, 0.01)]
 # The ends of the integer types, NumPy's fill value, netCDF's, CDF's and other customary giants.
-_EXTREMES = [2**15, 2**15 - 1, 2**31, 2**31 - 1, 1e20, 1e30, 1e31, 9.96921e36, np.finfo("f4").max]
+_EXTREMES: list[float] = [
+    2**15,
+    2**15 - 1,
+    2**31,
+    2**31 - 1,
+    1e20,
+    1e30,
+    1e31,
+    9.96921e36,
+    3.4028235e38,
+]
 _FILLS = np.array(
     [
         *(-value for value in _NINES),
@@ -27,6 +37,7 @@ _REPEATS = 5  # rows to a value, from which it counts as repeated
 _REMOTE = 30  # times the range of the other values
 # The chance of a gap, below which it counts for a spike, for a remote stray and for any stray.
 _UNUSUAL, _UNLIKELY, _IMPLAUSIBLE = 0.05, 0.01, 1e-4
+_NARROW = 0.2  # a gap on the scale of `_reach` that no test would find wide
 _SOME_SAY = 0.05  # of a column's variance
 
 
@@ -93,7 +104,8 @@ def _outer(distinct: np.ndarray, counts: np.ndarray, strays: bool) -> int:
     ]
     sizes = {*range(1, min(len(gaps), 3) + 1), *(np.argsort(gaps)[-3:] + 1).tolist()}
     for size in sorted(sizes, reverse=True):
-        if _is_far(distinct, counts, len(distinct) - size, strays):
+        worth_testing = gaps[size - 1] > _NARROW or distinct[-size] < 0 <= distinct[-size - 1]
+        if worth_testing and _is_far(distinct, counts, len(distinct) - size, strays):
             return size
     return 0
 

@@ -54,8 +54,7 @@ def prepare(
     """
     used = [*inputs, *categories]
     sample = refresh(sample, [*used, *([outcome] if outcome else [])], ask=True)
-    sample = replace(sample, table=derive_flags(sample.table, sample.conventions))
-    table, own = sample.table, sample.conventions
+    table, own = derive_flags(sample.table, sample.conventions), sample.conventions
     judged = np.ones(len(table), dtype=bool)
     if outcome and has(table, outcome):
         judged = table[find_column(table, outcome)].notna().to_numpy()
@@ -65,15 +64,18 @@ def prepare(
 
     notes = []
     for name in dict.fromkeys(name for name in inputs if has(table, name)):
-        values = np.where(judged, measurements(table, name), np.nan)
+        values, sides = values_and_sides(table, name)
+        notes += _blanked(table, name, values)
+        values[~judged if sides is None else ~judged | (sides != "")] = np.nan
+        if is_truth(values):  # A comparison may be there to find its source's placeholders.
+            continue
         refuse_far(table, name, values, far_values(values))
-        notes += _blanked(table, name)
-        # Arithmetic smears a source's placeholders. A comparison may be there to find them.
-        for source in () if is_truth(values) else source_columns(own, [name], table):
+        # Arithmetic smears them.
+        for source in source_columns(own, [name], table) if own.derived else ():
             if source != name and table[find_column(table, source)].dtype.kind in "iuf":
                 behind = np.where(np.isnan(values), np.nan, measurements(table, source))
                 refuse_far(table, source, behind, far_values(behind, strays=False))
-    return sample.noting(*(note for note in notes if note not in sample.notes))
+    return replace(sample, table=table, notes=tuple(dict.fromkeys([*sample.notes, *notes])))
 
 
 def _refuse_mixed(sample: Sample, names: Sequence[str], rows: np.ndarray) -> None:
@@ -133,8 +135,8 @@ def refuse_far(
     )
 
 
-def _blanked(table: pd.DataFrame, name: str) -> list[str]:
-    label = find_column(table, name)
-    count = np.sum(np.isnan(values_and_sides(table, name)[0]) & table[label].notna().to_numpy())
+def _blanked(table: pd.DataFrame, name: str, values: np.ndarray) -> list[str]:
+    label, blank = find_column(table, name), np.isnan(values)
+    count = np.sum(blank & table[label].notna().to_numpy()) if blank.any() else 0
     note = f"Blanked {count:,} of {label}'s values: sentinels, impossible or not convertible."
     return [note] if count else []

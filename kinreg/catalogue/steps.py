@@ -4,9 +4,8 @@ from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
-from kinreg.catalogue.companions import UPPER, limit_column
+from kinreg.catalogue.companions import UPPER, as_flags, limit_column
 from kinreg.catalogue.derivation import derive_flags, refresh
 from kinreg.catalogue.marks import FOREIGN_FLAGS
 from kinreg.catalogue.sample import Sample
@@ -36,8 +35,8 @@ def limit_nondetections(sample: Sample, floor: float) -> Sample:
     if not (floored := np.abs(specific - floor) < _AT_THE_FLOOR).any():
         return sample
     sides = values_and_sides(table, "log_sfr")[1]
-    flags = pd.Series(np.where(floored, UPPER, "" if sides is None else sides), dtype="str")
-    table[limit_column(find_column(table, "log_sfr"))] = flags.mask(flags == "").array
+    flags = as_flags(np.where(floored, UPPER, "" if sides is None else sides))
+    table[limit_column(find_column(table, "log_sfr"))] = flags
     note = (
         f"Turned {floored.sum():,} star-formation rates at log sSFR = {floor:g} into upper limits."
     )

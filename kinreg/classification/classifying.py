@@ -134,7 +134,7 @@ def classify_sample(
 
     several = isinstance(classes.dtype, pd.CategoricalDtype)
     table["kinematic_class" if several else "slow"] = classes.array
-    cited = (c for plugin in (sample, *steps, rule) for c in plugin.citations)
+    cited = (*sample.citations, *(c for step in steps for c in step.citations), *rule.citations)
     earlier = (note for note in sample.notes if not note.startswith(_NOTE))
     classified = sample.stating(
         table=table,

@@ -26,7 +26,7 @@ def in_order(choices: Choice[Correction] | Iterable[Choice[Correction]]) -> list
     single = isinstance(choices, str | dict | Correction)
     by_effect: dict[str, Correction] = {}
     for choice in [choices] if single else choices:  # type: ignore[union-attr]
-        correction = create(Correction, choice)  # type: ignore[arg-type]
+        correction = create(Correction, choice)
         if by_effect.setdefault(effect(correction), correction) != correction:
             raise KinregError(
                 f"{by_effect[effect(correction)].name} and {correction.name} both correct λ for "

@@ -10,7 +10,8 @@ import pandas as pd
 from kinreg.catalogue import marks
 from kinreg.catalogue.conventions import Conventions
 from kinreg.errors import KinregError
-from kinreg.tables import aligned
+from kinreg.options import explained
+from kinreg.tables import aligned, read_table
 
 # Told by identity from conventions that somebody gave.
 _AS_MARKED = Conventions.model_construct()
@@ -56,6 +57,11 @@ class Galaxies:
     """What differs between the rows of a pooled table, such as "label". Each keeps its own."""
 
     def __post_init__(self) -> None:
+        if not isinstance(self.table, pd.DataFrame):
+            self._set(table=read_table(self.table))
+        if not isinstance(self.conventions, Conventions):
+            with explained("conventions"):
+                self._set(conventions=Conventions.model_validate(self.conventions))
         # The table carries its meaning along, so that passing `sample.table` loses nothing.
         if self.conventions is _AS_MARKED:
             self._adopt_marks()

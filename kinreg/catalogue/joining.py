@@ -56,7 +56,10 @@ class Join(Statement):
     def apply(self, sample: S) -> S:
         """The sample with the new columns, and a note on how many galaxies matched."""
         specs = checked_specs(self.columns) if isinstance(self.columns, dict) else {}
-        other = self._stated(gather(Galaxies, self.path, **self.reading), specs)
+        other = gather(Galaxies, self.path, **self.reading)
+        # A Sample's notes tell of its own past. A file's tell of rows that were skipped just now.
+        read = () if other is self.path else other.notes
+        other = self._stated(other, specs)
         found = match(sample.table, other.table, self.on, self.key, self.radius_arcsec)
         source, rows = origin(other.table), found.rows
         if len(sample) and not (rows >= 0).any():
@@ -71,7 +74,7 @@ class Join(Statement):
         )
         joined = replace(
             joined,
-            notes=(*sample.notes, note, *added.notes, *joined.notes),
+            notes=(*sample.notes, *read, note, *added.notes, *joined.notes),
             sources=(*sample.sources, *other.sources),
             citations=tuple(dict.fromkeys(sample.citations + other.citations)),
         )

@@ -13,9 +13,10 @@ from kinreg.catalogue.derivation import follow
 from kinreg.catalogue.galaxies import S
 from kinreg.catalogue.keys import identifiers
 from kinreg.catalogue.marks import FOREIGN_FLAGS
+from kinreg.catalogue.placeholders import fill_values
 from kinreg.catalogue.standard import STANDARD
 from kinreg.catalogue.standardising import SFR_FLOOR, Measured, standardise, with_errors_and_limits
-from kinreg.catalogue.values import describe_column, has
+from kinreg.catalogue.values import describe_column, has, numbers
 from kinreg.errors import KinregError
 from kinreg.tables import find_column
 
@@ -104,6 +105,12 @@ def _make(
     else:
         _refuse_linear(name, raw, label)
         column = with_errors_and_limits(raw[label].array, raw, label, spec)
+    if spec.real and raw[label].dtype.kind in "iuf":
+        values = numbers(raw, label, real=True)
+        if (fills := values[fill_values(values)]).size:
+            sample = sample.noting(
+                f"Counted {fills.size:,} of {name}'s values as real that look like fill values."
+            )
     if count := np.sum(pd.isna(column.values) & given):
         sample = sample.noting(
             f"Blanked {count:,} of {name}'s values: sentinels, impossible or not convertible."

@@ -14,7 +14,14 @@ from kinreg.catalogue.expressions import is_truth
 from kinreg.catalogue.placeholders import far_values
 from kinreg.catalogue.sample import Sample
 from kinreg.catalogue.spin import is_spin, refuse_spin_predictors
-from kinreg.catalogue.values import describe_column, has, is_real, measurements, values_and_sides
+from kinreg.catalogue.values import (
+    describe_column,
+    has,
+    is_real,
+    measurements,
+    numbers,
+    values_and_sides,
+)
 from kinreg.errors import KinregError
 from kinreg.tables import find_column
 
@@ -127,11 +134,18 @@ def refuse_far(
     rest = values[~apart & ~np.isnan(values)]
     others = others or f"its other values ({rest.min():.4g} to {rest.max():.4g})"
     listed = ", ".join(f"{value:.9g}" for value in far[:5]) + (", ..." if far.size > 5 else "")
+    # `real` would let its fill values in too.
+    given = numbers(table, label, real=True)
+    fills = ", ".join(
+        f"{fill:.9g}"
+        for fill in np.unique(given[np.isnan(numbers(table, label)) & ~np.isnan(given)])
+    )
+    real = f'"real": True, "missing": [{fills}]' if fills else '"real": True'
     raise KinregError(
         f"{describe_column(table, label)} holds {listed} in {apart.sum():,} of its rows, far from "
         f'{others}, which would decide the result. If that means "no value", say so with '
         f'columns={{"{label}": {{"missing": [{listed}]}}}}, or with `missing` in its mapping. If '
-        'it is measured, say "real": True.'
+        f"it is measured, say {{{real}}}."
     )
 
 

@@ -46,11 +46,9 @@ def holds_log(name: str, label: str, unit: Unit | None, values: np.ndarray, subj
         unit = None
     if not name.startswith("log_"):
         return False
-    known = values[~np.isnan(values)]
-    # A column of nothing but a code can only be a short one of measurements.
-    known = known if np.isin(known, _CODES).all() else known[~np.isin(known, _CODES)]
+    known = _without_codes(values)
     looks_log = bool(known.size) and _looks_logarithmic(name, known)
-    if unit and not (looks_log and name == "log_sfr" and np.mean(known < _NEGATIVE[name]) > 0.25):
+    if unit and not (name == "log_sfr" and _are_log_rates(values)):
         return False
     if not known.size or (looks_log and not unit and not _NAMED_OTHERWISE.search(label.lower())):
         return True
@@ -60,6 +58,15 @@ def holds_log(name: str, label: str, unit: Unit | None, values: np.ndarray, subj
         f'"{label}", scale = "linear" }} or scale = "log", with a `unit` if that is not '
         f"{STANDARD[name].unit}."
     )
+
+
+def refuse_log_rates(values: np.ndarray, subject: str) -> None:
+    """For rates that are said to be linear, whose negative values would get the floor."""
+    if _are_log_rates(values):
+        raise KinregError(
+            f"{subject} is mapped as linear, but so many of its values are well below zero that "
+            'they look like logarithms. Set scale = "log", or real = true if they are linear.'
+        )
 
 
 def refuse_unstated_angle(label: str, subject: str) -> None:
@@ -88,6 +95,19 @@ def shape_kind(label: str, values: np.ndarray, subject: str) -> Shape:
         f'what it holds. Say so in its mapping: ellipticity = {{ from = "{label}", kind = '
         '"axis_ratio" } for b/a, "ellipticity" for 1 - b/a, or "eccentricity".'
     )
+
+
+def _without_codes(values: np.ndarray) -> np.ndarray:
+    known = values[~np.isnan(values)]
+    # A column of nothing but a code can only be a short one of measurements.
+    return known if np.isin(known, _CODES).all() else known[~np.isin(known, _CODES)]
+
+
+def _are_log_rates(values: np.ndarray) -> bool:
+    known = _without_codes(values)
+    negative = np.unique(known[known < _NEGATIVE["log_sfr"]])
+    many = len(negative) > max(1, len(np.unique(known)) / 4)
+    return many and _looks_logarithmic("log_sfr", known)
 
 
 def _looks_logarithmic(name: str, known: np.ndarray) -> bool:

@@ -114,6 +114,8 @@ def standardise(
     telling = unit if factor is not None or (unit.is_log and name.startswith("log_")) else None
     if spec.scale:
         is_log = spec.scale == "log"
+        if name == "log_sfr" and not (is_log or spec.real):
+            scales.refuse_log_rates(values, subject)
     else:
         is_log = scales.holds_log(name, str(label), telling, values, subject)
     factor = 1.0 if factor is None else factor

@@ -113,3 +113,8 @@ def test_a_joined_table_is_read_and_converted_as_it_is_described(sample, tmp_pat
     joined = sample.join(path, names=["id", "S"], columns=columns, h=1.4, sfr_kind="fibre")
     np.testing.assert_allclose(joined.table["log_sfr"], [1 + np.log10(4), 11 - 12, np.nan])
     assert (joined.conventions.sfr_kind, joined.conventions.h) == ("fibre", 0.7)
+
+
+def test_rows_that_the_reader_skipped_are_noted(sample, tmp_path):
+    (path := tmp_path / "halos.csv").write_text(f"id,halo\n{LONG},13\n#{LONG + 1},12\n5,11\n")
+    assert "Skipped 1" in sample.join(path).notes[0]

@@ -178,3 +178,9 @@ def test_a_sample_displays_in_a_notebook_as_text():
     html = Sample(pd.DataFrame({"<b>": ["<i>"]}), notes=("a < b",))._repr_html_()
     assert all(text in html for text in ("&lt;b&gt;", "&lt;i&gt;", "a &lt; b"))
     assert MARK not in html
+
+
+def test_a_sample_takes_any_table_and_explains_bad_conventions():
+    assert Sample({"log_mass": [10.0]}, conventions={"h": 1}).conventions.h == 1
+    with pytest.raises(KinregError, match="conventions"):
+        Sample({"log_mass": [10.0]}, conventions="salpeter")

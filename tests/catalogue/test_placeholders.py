@@ -104,3 +104,10 @@ def test_real_catalogues_are_refused_only_for_their_placeholders(shared, sami):
     numeric = xgass.select_dtypes("number").drop(columns=["weight"])
     far = {name: far_values(measurements(numeric, name)).tolist() for name in numeric}
     assert {name: values for name, values in far.items() if values} == {"logMh_Mst_B": [0]}
+
+
+def test_the_advice_for_a_real_stray_keeps_the_fill_values_out():
+    table = halos(-9999, 3).assign(halo=lambda t: t["halo"].mask(t.index == 9, 777))
+    with pytest.raises(KinregError, match=r'"real": True, "missing": \[-9999\]'):
+        prepare(as_sample(table), ["halo"])
+    assert "Counted 3 of" in Declared(columns={"halo": {"real": True}}).apply(table).notes[0]

@@ -83,3 +83,12 @@ def test_pipe3ds_eccentricity_is_not_taken_for_an_ellipticity(shared):
         Declared(columns={"ellipticity": "ellip"}, hdu=1).apply(
             shared / "data" / "manga" / "manga.Pipe3D-v2_1_2.fits"
         )
+
+
+def test_logarithms_that_are_said_to_be_linear_are_not_floored():
+    table, spec = {"S": [-2.0, -1.2, 0.3], "log_mass": [10] * 3}, {"from": "S", "scale": "linear"}
+    with pytest.raises(KinregError, match="look like logarithms"):
+        Declared(columns={"log_sfr": spec}).apply(table)
+    assert (
+        Declared(columns={"log_sfr": spec | {"real": True}}).apply(table).table["log_sfr"][0] == -2
+    )

@@ -76,3 +76,12 @@ def test_intervals_with_systematics_cover_catalogues_with_random_zero_points():
 
 def _holds(interval, truth):
     return interval[0] <= truth <= interval[1]
+
+
+def test_what_fills_a_gap_is_uncertain_as_a_zero_point_is(other):
+    absent = other.drop(columns=["log_sfr", "quenched"])
+    assert "filled log_sfr" in fitted().fraction(absent, missing="model").zero_points
+    only = dict.fromkeys(SDS, 0)
+    measured = fitted().fraction(other, systematics=only | {"log_sfr": 0.3})
+    filled = fitted().fraction(absent, missing="model", systematics=only | {"filled log_sfr": 0.3})
+    assert filled.systematic_sd == pytest.approx(measured.systematic_sd, rel=0.15)

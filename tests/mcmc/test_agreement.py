@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import kinreg
-from kinreg.testing import checks_for
 from kinreg.registry import create
+from kinreg.testing import checks_for
 from kinreg.testing.problems import simulated_design
 from kinreg_families import Beta, Ordinal, Probit
 from kinreg_native import Native

@@ -10,9 +10,9 @@ import pandas as pd
 import pytest
 
 import kinreg
+from kinreg.testing import ConformanceError, check_plugin, checks_for
 from kinreg_families import Beta, Ordinal
 from kinreg_native import Native
-from kinreg.testing import ConformanceError, check_plugin, checks_for
 
 counter = itertools.count()
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import cache
 from importlib.metadata import PackageNotFoundError, entry_points, version
 from pathlib import Path
-from types import CodeType
+from types import CellType, CodeType
 
 _PACKAGES = (
     *("kinreg", "numpy", "scipy", "numba", "pandas", "formulaic"),
@@ -90,7 +90,8 @@ def _definition(thing: object, module: str, seen: set[int]) -> Iterator[object]:
             parts = [m for name, m in members if callable(m) or not name.startswith("__")]
         elif inspect.isfunction(thing):
             used = [thing.__globals__.get(name) for name in _names(thing.__code__)]
-            enclosed = [cell.cell_contents for cell in thing.__closure__ or ()]
+            cells = (cell for cell in thing.__closure__ or () if cell != CellType())
+            enclosed = [cell.cell_contents for cell in cells]
             keywords = (thing.__kwdefaults__ or {}).values()
             parts = (thing.__code__, thing.__defaults__, *keywords, *enclosed, *used)
     for part in parts:

@@ -112,7 +112,7 @@ def to_arviz(fit: Trained, design: Design | None = None, *, log_likelihood: bool
         coords["class"] = list(fit.classes[1:])
     for term in fit.card.terms:
         if term.kind == "groups":
-            coords |= {f"{name}_level": list(term.factors[0].levels) for name in term.blocks}
+            coords |= {f"{name}_level": list(term.groups) for name in term.blocks}
     if posterior.sampler_statistics:
         groups["sample_stats"] = dict(posterior.sampler_statistics)
     if design is not None:

@@ -126,7 +126,7 @@ def _effects(z: Tensor, data: dict[str, Tensor]) -> Tensor:
     pm.Potential("scales", -(0.5 * relative**2 + pt.softplus(-t)).sum())
     pm.Potential("effects", (pt.log(shrink) - 0.5 * standard**2).sum())
 
-    effects, added = (scale * standard).reshape((data["centre"].shape[0], -1)), 0.0
+    effects, added = (scale * standard).reshape((data["centre"].shape[0], -1)), pt.zeros(())
     if "basis" in data:
         added += effects[:, : data["basis"].shape[0]] @ data["basis"]
     if "index" in data:

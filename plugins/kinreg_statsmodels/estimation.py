@@ -39,8 +39,8 @@ def estimate(design: Design, draws: int, seed: int) -> Posterior:
     point, root = to_original @ found.point, to_original @ found.root
 
     unbounded = _moved_by(found.null, to_original)
-    named = {"separation": found.separating, "collinear": _moved_by(_split(x)[1], scaling)}
-    columns = np.array(design.columns)
+    columns, collinear = np.array(design.columns), _moved_by(_split(x)[1], scaling)
+    named = {"separation": columns[found.separating], "collinear": columns[collinear]}
     deviations = np.zeros((1, len(point)))
     if not unbounded.any():
         normal = np.random.default_rng(seed).standard_normal((draws // 2, root.shape[1]))
@@ -49,7 +49,7 @@ def estimate(design: Design, draws: int, seed: int) -> Posterior:
     count = len(point) - extra
     return Posterior(
         (point + deviations)[:, :count].reshape(1, -1, *design.shape),
-        {name: ", ".join(columns[which]) for name, which in named.items() if len(columns[which])},
+        {fault: ", ".join(names) for fault, names in named.items() if len(names)},
         estimate=mean[:count].reshape(design.shape),
         standard_error=sd[:count].reshape(design.shape),
         # None of this backend's families has more than one parameter.

@@ -46,6 +46,6 @@ def noisy_fit():
     memory = peak()
     theirs, draws = peers.latent_slopes(table, predictors, ERRORS, CHAINS)
     gap = ((fit.summary()["mean"] - draws.mean()) / draws.std()).abs().max()
-    peer = f"Stan with latent variables and no LOO, scaled up from {CHAINS} chains"
+    peer = f"Stan: latent variables of one Gaussian, no LOO, scaled up from {CHAINS} chains"
     name = "a fit with gaps, errors and LOO"
     beside(name, ours, memory, peer, theirs, f"slopes within {gap:.2f} sd")

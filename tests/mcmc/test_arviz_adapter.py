@@ -66,3 +66,17 @@ def test_point_estimates_and_huge_matrices_are_refused(az, galaxies, monkeypatch
     with pytest.raises(kinreg.KinregError, match="log_likelihood=False"):
         fit.to_arviz()
     assert "log_likelihood" not in to_arviz(fit, log_likelihood=False)
+
+
+def test_every_parameter_is_carried_under_its_name(az, galaxies):
+    spin = np.random.default_rng(0).beta(4, 4, len(galaxies))
+    table = galaxies.assign(lambda_r=spin, host=list("abcd") * 100)[:80]
+    fit = kinreg.fit(table, outcome="lambda_r", predictors=["log_mass", "(1|host)"])
+    tree = fit.to_arviz()
+    posterior = tree["posterior"]
+    assert set(posterior.data_vars) == {"beta", "precision", "sd(host)", "host"}
+    assert posterior["precision"].dims == ("chain", "draw")
+    np.testing.assert_array_equal(
+        posterior["host"].sel(host_level="c"), fit.posterior.parameters["host"][:, :, 0, 2]
+    )
+    assert elpd(az.loo(tree)) == pytest.approx(fit.score("elpd_loo").value, abs=0.25)

@@ -26,6 +26,8 @@ def noun(name: str) -> str:
     """A standard column, or a term of such columns, in words. Any other keeps its name."""
     if name in _NOUNS or name in STANDARD:
         return _NOUNS.get(name) or STANDARD[name].label
+    if own := re.fullmatch(r"(\w+) (\(.+\))", name):  # one class's coefficient
+        return f"{noun(own[1])} {own[2]}"
     if group := re.fullmatch(r"\(1 ?\| ?(.+)\)", name):
         return f"an intercept for each {noun(group[1])}"
     if len(parts := re.split(r":(?![^(\[]*[)\]])", name)) > 1:
@@ -42,7 +44,14 @@ def noun(name: str) -> str:
 
 def in_words(text: str) -> str:
     """`text`, with each standard column's name in words."""
-    return re.sub(r"\b\w+_\w+\b", lambda word: noun(word[0]), text)
+    return re.sub(r"\b\w+_\w+\b", lambda word: quantity(word[0]), text)
+
+
+def quantity(column: str) -> str:
+    """A column in words, beside a value of it: "log stellar mass"."""
+    return (
+        f"log {noun(column)}" if column in STANDARD and column.startswith("log_") else noun(column)
+    )
 
 
 def model(predictors: Iterable[str]) -> str:
@@ -93,9 +102,10 @@ def scale(family: Any, classes: Sequence[str], outcome: str) -> str:
 
 def cut(reason: str) -> str:
     """Why a cut's galaxies were lost, to follow their number."""
-    if needed := re.fullmatch(r"has (\w+)", reason):
-        lacking = "a class" if needed[1] in ("slow", "kinematic_class") else noun(needed[1])
-        return f"for want of {lacking}"
+    if needed := re.fullmatch(r"has (\w+(?: and \w+)*)", reason):
+        names = needed[1].split(" and ")
+        lacking = ("a class" if n in ("slow", "kinematic_class") else noun(n) for n in names)
+        return f"for want of {listed(lacking, joint='or')}"
     return f"by the cut “{in_words(reason)}”"
 
 
@@ -142,7 +152,7 @@ def signed(value: float, scale: float | None = None) -> str:
     size = abs(value if scale is None else scale)
     places = 1 - math.floor(math.log10(size)) if 0 < size < math.inf else 2
     if -4 < places < 6 or value == 0:
-        text = f"{value:+,.{max(places, 0)}f}"
+        text = f"{value:+z,.{max(places, 0)}f}"
     else:
         text = f"{value:+.{max(places + math.floor(math.log10(abs(value))), 0)}e}"
     return text.replace("-", "−")
@@ -154,7 +164,7 @@ def with_error(value: float, error: float, sign: str = "") -> str:
     size = error if 0 < error < math.inf else abs(value)
     if _SMALLEST_PLAIN < size < 0.1:
         places = max(places, math.ceil(-math.log10(size)))
-    if _SMALLEST_PLAIN < abs(value) < 0.01 and places > 2:
+    if _SMALLEST_PLAIN < abs(value) < size < 0.1:
         places = max(places, math.ceil(-math.log10(abs(value))))
     text = f"{value:{sign}z,.{places}f}".replace("-", "−")
     if value and not float(f"{value:.{places}f}"):

@@ -41,19 +41,23 @@ def typical_galaxy(problem: Problem, column: str) -> dict[str, Any]:
     return typical
 
 
-def probability_curve(
-    fits: Sequence[Fit],
-    column: str,
-    held_at: Mapping[str, Any],
-    span: tuple[float, float] | None = None,
-) -> pd.DataFrame:
-    """Each class's probability over the range of `column`, from an equal mixture of `fits`.
+def probability_curve(fits: Sequence[Fit], column: str, held_at: Mapping[str, Any]) -> pd.DataFrame:
+    """Each class's probability over the range of `column`, from an equal mixture of `fits`."""
+    grid = values_across(fits[0], column)
+    return curve_through(fits, grid, {**held_at, column: grid})
+
+
+def values_across(fit: Fit, column: str) -> np.ndarray:
+    return np.linspace(*fit.card.ranges[column], _POINTS)
+
+
+def curve_through(fits: Sequence[Fit], grid: np.ndarray, galaxies: Any) -> pd.DataFrame:
+    """The probabilities of one galaxy for each value of `grid`, with their 95% band.
 
     Of two classes it gives the second only, and without classes the mean outcome.
     """
     fit = fits[0]
-    grid = np.linspace(*(span or fit.card.ranges[column]), _POINTS)
-    parts = [_expected(each, {**held_at, column: grid})[..., :: len(fits)] for each in fits]
+    parts = [_expected(each, galaxies)[..., :: len(fits)] for each in fits]
     first = int(len(fit.classes) == 2)
     p = np.concatenate(parts, axis=-1)[first:]
     band = np.quantile(p, [ALPHA / 2, 1 - ALPHA / 2], axis=-1).reshape(2, -1)

@@ -13,7 +13,7 @@ from kinreg.interfaces.posterior import Posterior
 from kinreg.interfaces.scorer import Score, Scorer, standard_error
 from kinreg.model.fit import Fit
 from kinreg.regression.trained import Trained
-from kinreg.selection.exhaustive import choose_scorers
+from kinreg.selection.scoring import choose_scorers
 
 ALPHA = 0.05
 MOST_INFLUENTIAL = 20

@@ -83,8 +83,10 @@ class FittedStudy:
     def lacks(self, need: Need) -> str | None:
         """Why this study cannot serve an analysis with that need, if it cannot."""
         classes = len(self.fit.classes)
-        if need == "search" and self.search is None:
+        if need in ("search", "every_subset") and self.search is None:
             return "It needs the search, which is switched off."
+        if need == "every_subset" and self.search is not None and self.search.proof:
+            return "It needs every subset's score, and the search was by branch and bound."
         if need == "intervals" and not self.fit.has_intervals:
             return (
                 "It needs intervals, and a coefficient has no finite maximum-likelihood estimate. "

@@ -31,6 +31,9 @@ class GroupEffects(Analysis):
     name = "group_effects"
     default, order = True, 16
 
+    def applies(self, study: FittedStudy) -> bool:
+        return any(term.kind == "groups" for term in study.fit.problem.terms)
+
     def run(self, study: FittedStudy) -> AnalysisResult:
         fit, sentences, tables, figures, data = study.fit, [], {}, {}, {}
         scale = say.scale(fit.family, fit.classes, fit.card.labels.outcome)

@@ -12,11 +12,11 @@ import pandas as pd
 from pydantic import Field
 
 from kinreg import wording as say
-from kinreg.analyses.curves import probability_curve, typical_galaxy
+from kinreg.analyses.curves import curve_through, typical_galaxy, values_across
 from kinreg.analyses.evidence import SMALL_DIFFERENCE, gain_scorer, is_clear, paired_gain
 from kinreg.analyses.fitted import FittedStudy
 from kinreg.analyses.refitting import quoted, rebuild
-from kinreg.catalogue import measurements, source_columns
+from kinreg.catalogue import measurements, rederive, source_columns
 from kinreg.display import Readable
 from kinreg.drawing import marks, style
 from kinreg.drawing.canvas import Panels, canvas, expect
@@ -162,9 +162,15 @@ def straight_line(result: StraightLine, axes: Panels = None) -> Figure:
     simulated, count = problem.sample.simulated, len(result.inputs)
     with canvas(axes, simulated, count, height=2.0, shared_rows=True) as drawing:
         for ax, column in zip(drawing.axes, result.inputs, strict=True):
-            held, span = typical_galaxy(problem, column), result.smooth.card.ranges[column]
+            grid = values_across(result.smooth, column)
+            galaxies = pd.DataFrame(typical_galaxy(problem, column) | {column: grid})
+            # A flag follows its source, as roundness does the ellipticity.
+            conventions, known = result.smooth.conventions, set(galaxies)
+            sources = {name: set(source_columns(conventions, [name])) for name in known - {column}}
+            following = [name for name, own in sources.items() if column in own and own <= known]
+            galaxies = rederive(galaxies, conventions, following)
             for series, (name, fit) in enumerate(fits.items()):
-                curves = probability_curve([fit], column, held, span)
+                curves = curve_through([fit], grid, galaxies)
                 for _, curve in curves.groupby("class", sort=False):
                     drawing.key[name] = marks.curve(ax, curve, series)
             axis: dict[str, Any] = marks.outcome_axis(curve["class"].iloc[0], result.smooth)
@@ -173,5 +179,5 @@ def straight_line(result: StraightLine, axes: Panels = None) -> Figure:
             if axes is None and not ax.get_subplotspec().is_first_col():  # type: ignore[union-attr]
                 axis["ylabel"] = ""
                 ax.sharey(drawing.ax)
-            ax.set(xlim=span, xlabel=style.label(column), **axis)
+            ax.set(xlim=(grid[0], grid[-1]), xlabel=style.label(column), **axis)
     return drawing.figure

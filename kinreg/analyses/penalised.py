@@ -10,9 +10,11 @@ from pydantic import Field
 
 from kinreg import wording as say
 from kinreg.analyses.fitted import FittedStudy
+from kinreg.analyses.refitting import rebuild
 from kinreg.drawing import style
 from kinreg.drawing.canvas import Canvas, canvas, expect
 from kinreg.interfaces.analysis import Analysis, AnalysisResult, NotApplicable, Plot, Table
+from kinreg.regression.terms import fixed_terms
 from kinreg.selection.penalised import Lasso, lasso_problem
 
 if TYPE_CHECKING:
@@ -28,7 +30,7 @@ class LassoAnalysis(Analysis):
 
     name = "lasso"
     default, strict, order = True, True, 10
-    needs = ("classes", "candidates")
+    needs = ("candidates",)
     provides = ("lasso",)
     citations = ("Tibshirani 1996, Journal of the Royal Statistical Society B, 58, 267 (LASSO)",)
 
@@ -37,8 +39,11 @@ class LassoAnalysis(Analysis):
 
     def run(self, study: FittedStudy) -> AnalysisResult:
         problem = study.problem.with_predictors(study.candidates)
-        if len(problem.design.classes) > 2:
-            raise NotApplicable("The LASSO handles two classes only.")
+        if problem.design.blocks:  # whose effects are shrunk already
+            slopes = [term.name for term in fixed_terms(problem.terms)]
+            problem = rebuild(problem, problem.sample, slopes)
+        if not problem.terms:
+            raise NotApplicable("No candidate has a coefficient to shrink.")
         lasso = lasso_problem(problem, self.folds, seed=study.settings.seed)
         kept = say.model(lasso.selected) if lasso.selected else "no predictor"
         headings = {str(name): str(name) for name in lasso.table} | _HEADINGS

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from kinreg import wording as say
-from kinreg.catalogue import STANDARD
 from kinreg.drawing import style
 from kinreg.drawing.canvas import Canvas
 
@@ -100,14 +99,9 @@ def number(value: Any) -> str:
 def held(inputs: Mapping[str, Any]) -> list[str]:
     """A note that gives the values at which a model's other inputs are held."""
     # Non-breaking spaces keep each name on the line of its value.
-    named = (f"{_short(name)}={number(value)}" for name, value in inputs.items())
+    named = (f"{say.quantity(name)}={number(value)}" for name, value in inputs.items())
     values = ", ".join(text.replace("=", " = ", 1).replace(" ", "\u00a0") for text in named)
     return [f"At {values}"] if inputs else []
-
-
-def _short(column: str) -> str:
-    is_log = column in STANDARD and column.startswith("log_")
-    return f"log {say.noun(column)}" if is_log else say.noun(column)
 
 
 def observed_points(ax: Axes, x: Any, bins: pd.DataFrame, series: int | None = None) -> Any:

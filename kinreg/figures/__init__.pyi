@@ -7,6 +7,7 @@ from .intervals import coefficients as coefficients
 from .of_analyses import added_value as added_value
 from .of_analyses import attrition as attrition
 from .of_analyses import calibration as calibration
+from .of_analyses import classifiers as classifiers
 from .of_analyses import critical_mass as critical_mass
 from .of_analyses import group_effects as group_effects
 from .of_analyses import inclusion as inclusion

@@ -6,6 +6,7 @@ from kinreg.analyses.breaks.figure import critical_mass
 from kinreg.analyses.checking.figures import calibration, predictive_checks, validation
 from kinreg.analyses.groups import group_effects
 from kinreg.analyses.linearity import straight_line
+from kinreg.analyses.machine_learning import classifiers
 from kinreg.analyses.penalised import lasso_cv, lasso_path
 from kinreg.analyses.variants.figure import robustness
 from kinreg.analyses.winner.figure import inclusion
@@ -15,6 +16,7 @@ __all__ = [
     "added_value",
     "attrition",
     "calibration",
+    "classifiers",
     "critical_mass",
     "group_effects",
     "inclusion",

@@ -14,7 +14,7 @@ from kinreg.display import Readable
 from kinreg.errors import KinregError
 from kinreg.interfaces.plugin import Plugin
 
-Need = Literal["classes", "two_classes", "intervals", "search", "candidates"]
+Need = Literal["classes", "two_classes", "intervals", "search", "every_subset", "candidates"]
 
 RESERVED_NAMES = frozenset(
     {"seed", "out", "survey", "join", "where", "derive", "training", "boundary", "backend"}
@@ -28,7 +28,13 @@ NAME_PATTERN = r"^[A-Za-z0-9_-]{1,80}$"
 
 
 class NotApplicable(Exception):
-    """An analysis has nothing to work on in this study. The findings give its message."""
+    """An analysis has nothing to work on in this study. The findings give its message.
+
+    Examples
+    --------
+    >>> str(NotApplicable("The survey has no halo masses."))
+    'The survey has no halo masses.'
+    """
 
 
 @dataclass(frozen=True, eq=False)
@@ -204,6 +210,19 @@ class Analysis(Plugin):
     def key(self) -> str:
         """Its table in the study file, and its key in a Study's `results` and `targets`."""
         return f"{self.name}.{self.entry}" if self.entry else self.name
+
+    def applies(self, study: Any) -> bool:
+        """False if the study does not raise its question. It then leaves no trace, not even a skip.
+
+        Parameters
+        ----------
+        study : kinreg.analyses.FittedStudy
+
+        Returns
+        -------
+        bool
+        """
+        return True
 
     def read(self) -> Sample | None:
         """Further galaxies that it needs, if any.

@@ -1,5 +1,6 @@
 """Sentences on the choice of a model: which wins, by how much, and which went on."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -19,7 +20,8 @@ def winner(study: FittedStudy) -> Iterator[str]:
     first, *others = (scorer.name for scorer in search.scorers)
     best = search.best()
     yield (
-        f"Of {say.count(len(search.ranked()), 'model')}, the best by {say.scorer(first)} uses "
+        f"Of {say.count(len(search.ranked()), 'model')}{' scored' if search.proof else ''}, "
+        f"the best by {say.scorer(first)} uses "
         f"{say.model(best)}."
     )
     for favourite in dict.fromkeys(map(search.best, others)):
@@ -27,6 +29,9 @@ def winner(study: FittedStudy) -> Iterator[str]:
         s = "s" if len(names) == 1 else ""
         opinion = f"agree{s}" if favourite == best else f"prefer{s} {say.model(favourite)}"
         yield f"{say.listed(names)} {opinion}."
+    if search.proof:
+        proved = search.proof.sentences(scorer.name for scorer in search.scorers)
+        yield from (re.sub(r"\w+", lambda word: say.scorer(word[0]), text) for text in proved)
     if failed := len(search.failed):
         cause = search.failed["error"].iloc[0].rstrip(".")
         yield f"Another {failed:,} could not be scored, and may hide a better one ({cause})."
@@ -85,7 +90,7 @@ def _runner_up(search: Search) -> Iterator[str]:
 def _needed(search: Search) -> Iterator[str]:
     """Near-copies of a winner always come close. What matters is the cost of each predictor."""
     ranked = search.ranked()
-    if f"{search.scorer().name}_diff_se" not in ranked:
+    if search.proof or f"{search.scorer().name}_diff_se" not in ranked:
         return
     costs: dict[bool, list[str]] = {True: [], False: []}
     for term in search.best():

@@ -91,4 +91,6 @@ def _coefficients(fit: Fit) -> Table:
 def _models(search: Search, caption: str) -> Table:
     table = search.table.assign(predictors=search.table["predictors"].map(formula))
     scores = (scorer.name + part for scorer in search.scorers for part in SCORE_PARTS)
+    if search.proof:
+        caption = caption.replace("Every model", "The shortlist")
     return Table(table, caption, hidden=set(table) - {"predictors", "size", "error", *scores})

@@ -27,7 +27,6 @@ DPI = 200
 # Worker processes take time to start, and each gets a copy of the galaxies.
 _POOL_FIGURES, _POOL_GALAXIES, _POOL_SIZE = 10, 50_000, 4
 _SAMPLE, _CHOICE, _MODEL = "The sample", "Choosing a model", "The adopted model"
-_FIRST_SECTIONS = (_SAMPLE, _CHOICE, _MODEL, "Checks and validation")
 
 Files = tuple[bytes, bytes, int, int]
 
@@ -56,7 +55,7 @@ def draw_all(study: FittedStudy, folder: Path) -> dict[str, list[Picture]]:
         done = map_in_order(_render, [planned[name] for name in portable], thread_safe=False)
     drawn = dict(zip(portable, done, strict=True))
     folder.mkdir(parents=True, exist_ok=True)
-    sections: dict[str, list[Picture]] = {section: [] for section in _FIRST_SECTIONS}
+    sections: dict[str, list[Picture]] = {}
     for name, (plot, simulated) in planned.items():
         files = drawn.get(name) or _render((plot, simulated))
         if isinstance(files, str):
@@ -67,7 +66,8 @@ def draw_all(study: FittedStudy, folder: Path) -> dict[str, list[Picture]]:
             (folder / f"{name}.png").write_bytes(files[1])
             picture = Picture(name, plot, *files[1:])
         sections.setdefault(plot.section, []).append(picture)
-    return {section: pictures for section, pictures in sections.items() if pictures}
+    # A figure that names no section comes last.
+    return dict(sorted(sections.items(), key=lambda item: item[0] == Plot.section))
 
 
 def _is_built_in(plot: Plot) -> bool:

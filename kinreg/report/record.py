@@ -56,9 +56,7 @@ def citations(study: FittedStudy) -> dict[str, list[str]]:
     plugins = *(study.search.scorers if study.search else ()), study.fit.backend, study.fit.family
     methods = [work for plugin in plugins for work in plugin.citations]
     for analysis, result, _ in results(study):
-        methods += (
-            [*analysis.citations, *result.citations] if result.answers or result.tables else []
-        )
+        methods += [*analysis.citations, *result.citations]
     methods = [work for work in methods if work not in data]
     groups = {"The method": [PAPER], "Data and classes": data, "Statistics and software": methods}
     return {title: _distinct(works) for title, works in groups.items() if works}

@@ -23,7 +23,8 @@ def write_tables(study: FittedStudy, folder: str | Path) -> None:
         It is made if need be.
     """
     for name, sheet in sheets(study).items():
-        frame = sheet.table.frame
+        frame = sheet.table.frame.copy(deep=False)
+        frame.attrs = {}  # a result is not a catalogue, whichever one it was computed from
         labelled = frame.assign(simulated_data=True) if sheet.simulated else frame
         write_table(labelled, Path(folder) / f"{name}.csv")
         latex = typeset(lay_out(name, sheet, LATEX_ROWS))

@@ -13,6 +13,7 @@ from kinreg.interfaces.survey import Survey
 from kinreg.options import Options
 from kinreg.registry import create
 from kinreg.regression.specification import Specification
+from kinreg.selection.searching import Method
 
 
 def _written(plugin: Plugin) -> dict[str, Any]:
@@ -31,7 +32,7 @@ EntryName = Annotated[str, StringConstraints(pattern=ENTRY_PATTERN)]
 
 
 class SearchSettings(Options):
-    """The exhaustive search."""
+    """The search among subsets of the predictors."""
 
     enabled: bool = True
     """Whether to search. If not, "best" and "one-se" mean all of `predictors`."""
@@ -45,6 +46,9 @@ class SearchSettings(Options):
     """The most predictors in one model."""
     scorers: tuple[ChosenScorer, ...] | None = None
     """The first ranks the models. By default elpd_loo (if the backend is Bayesian), aic and bic."""
+    method: Method = "auto"
+    """How subsets are covered. By default all are scored while that is quick, and beyond that
+    the search is by branch and bound."""
 
 
 class ModelSettings(Specification):

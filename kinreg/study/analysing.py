@@ -37,8 +37,10 @@ def analyse(study: Study) -> tuple[Study, KinregError | None]:
     for analysis in study.settings.analyses:
         if (key := analysis.key) in {*study.skipped, *study.failed}:
             continue
-        log.info("Running %s.", key)
         try:
+            if not analysis.applies(study):
+                continue
+            log.info("Running [%s].", key)
             study = replace(study, results={**study.results, key: _result(analysis, study)})
         except NotApplicable as why:
             study = replace(study, skipped={**study.skipped, key: str(why)})

@@ -13,9 +13,9 @@ from kinreg.model.fitting import fit_problem
 from kinreg.parallel import on_cluster
 from kinreg.provenance import checksums
 from kinreg.regression.problem import Problem
-from kinreg.selection.exhaustive import choose_scorers, search_subsets
 from kinreg.selection.ranking import Search
-from kinreg.selection.subsets import Subset, list_subsets
+from kinreg.selection.scoring import choose_scorers
+from kinreg.selection.searching import search_problem
 from kinreg.settings import Settings
 from kinreg.study.analysing import analyse, read_targets
 from kinreg.study.folder import ResultsFolder
@@ -152,14 +152,11 @@ def _searches(
     if not plan.enabled:
         return None, None
 
-    def subsets(predictors: tuple[str, ...]) -> list[Subset]:
-        terms = problem.with_predictors(problem.names(predictors)).terms
-        return list_subsets(terms, problem.names(plan.always), plan.max_size)
+    def search(predictors: tuple[str, ...]) -> Search:
+        shared = settings.backend, settings.seed, checkpoint, plan.method
+        return search_problem(
+            problem, predictors, plan.always, plan.max_size, plan.scorers, *shared
+        )
 
-    def search(among: list[Subset]) -> Search:
-        backend, seed = settings.backend, settings.seed
-        return search_subsets(problem, among, plan.scorers, backend, seed, checkpoint)
-
-    first = subsets(candidates)
-    wider = subsets(candidates + plan.extra_predictors) if plan.extra_predictors else None
-    return search(first), search(wider) if wider else None
+    first = search(candidates)
+    return first, search(candidates + plan.extra_predictors) if plan.extra_predictors else None

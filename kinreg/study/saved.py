@@ -27,6 +27,11 @@ class SavedStudy(Readable):
 
     Each key of results.json is also an attribute, such as `findings`, `skipped`, `versions` or
     `added_value`.
+
+    Examples
+    --------
+    >>> SavedStudy(Path("results"), {"findings": ["It fits."]}).findings
+    ['It fits.']
     """
 
     folder: Path

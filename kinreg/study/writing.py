@@ -64,7 +64,7 @@ def _analyses(study: FittedStudy) -> dict[str, Any]:
     found: dict[str, Any] = {kind.saved_as or kind.name: {} for kind in kinds if kind.repeats}
     for analysis in study.settings.analyses:
         result, name = study.results.get(analysis.key), analysis.saved_as or analysis.name
-        if result is None or not (result.data or result.answers or result.tables):
+        if result is None:
             continue
         if analysis.repeats:
             found.setdefault(name, {})[analysis.entry] = result.data

@@ -79,7 +79,7 @@ def test_each_class_is_reported_with_simultaneous_intervals(three_classes):
     assert list(found["excludes_zero"]) == [False, True]
     assert (found["joint_low"] < found["low"]).all()
     assert list(result.sensitivity["class"]) == ["b", "c"]
-    assert "1 of 2 simultaneous" in repr(result)
+    assert "1 of its 2 simultaneous" in repr(result)
 
 
 def test_many_coefficients_do_not_inflate_the_verdict(galaxies):
@@ -111,7 +111,7 @@ def test_no_effect_is_detectable_against_a_flag_that_few_galaxies_have(galaxies)
     ("options", "message"),
     [
         ({"predictor": "y"}, "no column 'y'"),
-        ({"predictor": "x*noise0"}, "must be one term"),
+        ({"predictor": []}, "at least one predictor"),
         ({"predictor": "sum", "given": ["x", "log_mass"]}, "linear combination"),
         ({"predictor": "flag", "backend": "statsmodels"}, "no finite maximum-likelihood"),
         ({"power": 80}, "power"),
@@ -138,9 +138,9 @@ def test_the_test_fires_four_times_in_five_at_the_effect_it_called_detectable(ga
     assert 0.75 <= np.mean([quick(table, mass="none").verdict for table in tables]) <= 0.85
 
 
-def test_density_adds_nothing_in_sami(sami_classified):
-    model = ["log_mass", "log_sfr", "round"]
-    result = quick(sami_classified, "log_sigma5", model, complete=["log_age", "metallicity"])
+def test_density_adds_nothing_in_sami(shared):
+    model, table = ["log_mass", "log_sfr", "round"], shared / "reference" / "sami_all.csv"
+    result = quick(table, "log_sigma5", model, complete=["log_age", "metallicity"])
     given_mass = rows(result).xs("mass", level="given")
     assert not result.verdict
     assert list(given_mass["galaxies"]) == [1486, 1732]

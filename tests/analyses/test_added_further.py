@@ -74,7 +74,7 @@ def test_spin_shows_an_effect_that_the_classes_cannot():
     assert (effect.verdict, effect.spin.verdict) == (False, True)
     assert row["low"] < -0.25 < row["high"]
     assert "do not show that local density adds information on the classes" in sentences[0]
-    assert "On λ itself, the data show an effect" in sentences[0]
+    assert "on λ itself the data show an effect" in sentences[0]
 
 
 def test_an_effect_that_errors_in_mass_invent_does_not_survive_them():

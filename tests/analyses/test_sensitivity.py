@@ -19,11 +19,13 @@ def test_the_default_grid_changes_one_choice_at_a_time():
     result = robustness(SURVEY, predictors=PREDICTORS)
     table = result.table.set_index("variant")
     assert len(table) == 12
-    assert list(table.index[table["status"] != "ran"]) == ["sfr_floor = -11.5", "sfr_floor = -13"]
+    floors, edge_on = ["sfr_floor = -11.5", "sfr_floor = -13"], "corrections = seeing + edge_on"
+    assert list(table.index[table["status"] != "ran"]) == [*floors, edge_on]
+    assert table.loc[edge_on, "note"] == "The same as corrections = seeing."
     assert "no star-formation rate in the fit is floored" in table.loc["sfr_floor = -13", "note"]
     assert table.loc["boundary = vandesande2021", "n_slow"] > table.loc["baseline", "n_slow"]
     assert table.loc["prior_width = 0.5", "b_log_mass"] < table.loc["prior_width = 2", "b_log_mass"]
-    assert result.to_dict()["ran"] == 9
+    assert result.to_dict()["ran"] == 8
     assert set(result.coefficients["variant"]) == set(table.index)
     assert "simulated" in repr(result)
 
@@ -103,4 +105,4 @@ def test_bad_grids_are_refused(options, message):
 
 def test_sami_corrections_change_the_slow_rotators_as_in_the_recipe(sami_survey):
     table = only(sami_survey, ["log_mass", "round"], correction_sets=None)
-    assert list(table["n_slow"]) == [104, 224, 118]
+    assert list(table["n_slow"]) == [112, 224, 118]

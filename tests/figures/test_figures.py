@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from sklearn.naive_bayes import GaussianNB
 
 import kinreg
 from kinreg import KinregError, figures
@@ -29,7 +30,16 @@ def results(table):
     fit, lasso = search.fit(PREDICTORS[:3]), kinreg.lasso(table, predictors=PREDICTORS)
     grid = {"boundaries": [], "correction_sets": [], "mass_limits": [10], "sfr_floors": []}
     survey = {"name": "simulated", "n": 700}
+    off = {step: {"enabled": False} for step in ("search", "lasso", "checks", "added_value")}
+    settings = kinreg.Settings(survey=survey, model={"predictors": PREDICTORS[:3]}, **off)
+    noisy = kinreg.load_survey(survey, errors={"log_mass": 0.1})
     return {
+        "straight_line": kinreg.run(settings).straight_line,
+        "classifiers": kinreg.compare_classifiers(
+            table, predictors=PREDICTORS[:2], classifiers={"Bayes": GaussianNB()}, folds=2
+        ),
+        "group_effects": kinreg.fit(table, predictors=["log_mass", "(1|host)"]),
+        "zero_points": kinreg.cross_calibrate(table, noisy, columns=["log_mass"]),
         **dict.fromkeys(["sample", "class_fractions", "spin_plane"], table),
         **dict.fromkeys(["coefficients", "probability"], fit),
         **dict.fromkeys(["lasso_path", "lasso_cv"], lasso),

@@ -9,7 +9,7 @@ import pytest
 import kinreg
 
 AWKWARD = ["<script>alert(1)</script>", "cost_$5_$^", "=SUM(A1)", "_50% & #λ é 星"]
-QUICK = {"simulations": 0}
+QUICK = {"simulations": 0, "spin": False, "stress": False}
 OFF = {"enabled": False}
 FEW = ["log_mass", "log_sigma5", "log_sfr", "round"]
 SMALL = {"name": "simulated", "n": 600}
@@ -114,7 +114,8 @@ def study(tmp_path_factory):
     @functools.cache
     def run(name):
         folder = tmp_path_factory.mktemp("input")
-        return kinreg.run(kinreg.Settings(seed=1, **settings_of(name, folder)))
+        smooth = {"straight_line": {"enabled": name == "full"}}
+        return kinreg.run(kinreg.Settings(seed=1, **smooth | settings_of(name, folder)))
 
     return run
 

@@ -42,7 +42,7 @@ def test_a_null_result_has_its_interval_losses_and_detectable_effect(study):
     quoted = numbers(re.search(r"its coefficient is (.*?\))", text)[1])
     row = effect.headline.iloc[0]
     assert quoted == pytest.approx([row["mean"], 95, row["low"], row["high"]], abs=0.006)
-    assert "no rows were lost" in text
+    assert "no galaxy was lost" in text
     reach = numbers(re.search(r"A coefficient (.*?) would", text)[1])
     assert reach == pytest.approx([effect.detectable, effect.detectable_negative], rel=0.05)
 
@@ -57,10 +57,10 @@ def test_an_environment_that_matters_gets_the_opposite_finding(study):
 
 def test_without_an_environment_column_the_test_is_reported_as_skipped(study, awkward):
     own = study("awkward")
-    assert "no log_sigma5" in about(own, "Skipped added_value")
+    assert "no local density" in about(own, "Skipped: added value")
     assert "adds information" not in " ".join(findings(own))
     assert all(name in about(own, "the best by") for name in awkward)
-    assert f"cuts removed {own.cuts['removed'].sum()} rows" in findings(own)[0]
+    assert f"cuts removed {own.cuts['removed'].sum()} galaxies" in findings(own)[0]
     assert awkward[1] in about(own, "not remove galaxies at random")
 
 
@@ -73,12 +73,12 @@ def test_rows_lost_to_the_model_stand_beside_the_interval(tmp_path):
             survey={"name": "table", "path": tmp_path / "mine.csv"},
             model={"predictors": ["log_mass", "log_sfr"]},
             added_value={"simulations": 0},
-            **{step: {"enabled": False} for step in ("search", "lasso", "checks")},
+            **{step: {"enabled": False} for step in ("search", "lasso", "checks", "straight_line")},
         )
     )
     text = about(own, "adds information")
-    assert "550 galaxies; cuts removed 50 rows (50 by “has log_sfr”)" in text
-    assert "On all 600 galaxies that the test given stellar mass alone can use" in text
+    assert "550 galaxies; cuts removed 50 galaxies (50 for want of star-formation rate)" in text
+    assert "Given stellar mass alone, on all 600 galaxies" in text
 
 
 def test_steps_that_are_off_leave_no_sentence(study):
@@ -89,8 +89,8 @@ def test_steps_that_are_off_leave_no_sentence(study):
 
 def test_an_unbounded_coefficient_gets_no_number(study):
     text = about(study("separated"), "adopted model")
-    assert "for log_mass" in text
-    assert "no finite maximum-likelihood estimate for intercept and round" in text
+    assert "for stellar mass" in text
+    assert "no finite maximum-likelihood estimate for intercept and roundness" in text
     assert not re.search(r"\d for round", text)
     assert "AIC has no standard error" in about(study("separated"), "runner-up")
 
@@ -99,7 +99,7 @@ def test_several_classes_are_each_counted_and_predicted(study):
     own = study("three classes")
     for name, count in zip(own.fit.classes, own.fit.card.counts, strict=True):
         assert f"{count} in class “{name}”" in findings(own)[0]
-    shares = re.findall(r"([\d.]+)% [^(%]*\(95%", about(own, "the model expects"))
+    shares = re.findall(r"([\d.]+)% [^(%]*\(±", about(own, "the model expects"))
     assert sum(map(float, shares)) == pytest.approx(100, abs=0.2)
     assert "2 simultaneous 95% intervals" in about(own, "adds information")
 
@@ -133,14 +133,62 @@ def test_a_win_is_judged_by_its_errors(study, gap, error, words):
     assert words in about(changed, "runner-up")
 
 
-@pytest.mark.parametrize(("p_value", "word"), [(0.4, " agrees"), (0.01, " disagrees")])
-def test_validation_states_its_verdict_and_extrapolation(study, p_value, word):
-    result = study("full").validations["other"]
-    result = replace(result, overall=result.overall.assign(p_value=p_value), extrapolated=37)
-    text = about(replace(study("full"), validations={"other": result}), "observed total")
-    assert word in text
-    assert f"{result.observed:.1%} are seen" in text
-    assert "37 galaxies" in text
+@pytest.mark.parametrize("name", [name for name in STUDIES if name != "awkward"])
+def test_findings_show_no_code_names_and_no_logs(study, name):
+    text = " ".join(findings(study(name)))
+    assert not re.findall(r"\b[a-z]+_\w+|\b[a-z]+20\d\d\b|\b(?:cr|bs|gp)\(", text)
+
+
+def test_a_coefficient_that_its_prior_sets_is_a_bound_everywhere(study, written):
+    own = study("full")
+    limit = own.fit.bounds["round"].value
+    text = about(own, "adopted model uses")
+    assert f"a value above {limit:+.1f} for roundness" in text
+    assert not re.search(r"± [\d.]+ for roundness", text)
+    for table in ("coefficients", "robustness"):
+        assert f"$>$ {limit:+.1f}" in (written("full") / f"tables/{table}.tex").read_text()
+    assert own.tables()["coefficients"].set_index("coefficient").loc["round", "bound"][0] == ">"
+    assert "sets the size for roundness" in (written("full") / "report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("value", "error", "text"),
+    [(0.0005, 0.0012, "0.0005 ± 0.0012"), (0.0005, 0.4, "0.0005 ± 0.40"), (12.34, 5, "12.3 ± 5.0")],
+)
+def test_a_small_lead_is_not_rounded_to_zero(value, error, text):
+    assert wording.with_error(value, error) == text
+
+
+def test_a_p_value_at_the_simulations_floor_is_a_limit():
+    assert (wording.p_value(1 / 400, 1 / 400), wording.p_value(0.02, 1 / 400)) == (
+        "p ≤ 0.0025",
+        "p = 0.02",
+    )
+
+
+def test_the_robustness_sentence_counts_what_its_table_shows():
+    """The winner among noise changes by ties and by chance, while the model given never does."""
+    grid = {
+        "boundaries": [],
+        "correction_sets": [],
+        "sfr_floors": [],
+        "mass_limits": [9.8, 10, 10.2],
+    }
+    off = {step: {"enabled": False} for step in ("lasso", "checks", "added_value", "straight_line")}
+    own = kinreg.run(
+        kinreg.Settings(
+            survey={"name": "simulated", "n": 600},
+            search={"predictors": ["log_mass", "log_re", "redshift", "log_sigma5"]},
+            model={"predictors": ["log_mass"]},
+            robustness=grid,
+            **off,
+        )
+    )
+    table = own.robustness.table.iloc[1:]
+    same = table["same_choice"].sum()
+    assert f"winner is the same in {same} of {len(table)} variants" in about(own, "variants")
+    differs = table["best"] != own.robustness.table["best"].iloc[0]
+    assert (table["same_choice"] == (~differs | table["note"].str.contains("tied"))).all()
 
 
 @given(st.floats(-50, 50), st.floats(0.1, 10), st.integers(-12, 12))

@@ -112,7 +112,7 @@ def test_a_study_has_the_figures_of_its_steps(written):
     assert figures("full") - always == {
         *("scores_by_size", "wider_scores_by_size", "lasso_path", "lasso_cv", "inclusion"),
         *("predictive_checks", "validation_other", "calibration", "added_value", "robustness"),
-        "critical_mass",
+        *("critical_mass", "straight_line"),
     }
     assert 'id="models"' not in (written("steps off") / "report.html").read_text("utf-8")
 

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kinreg
+from kinreg.report.contents import Sheet, sheets
 from kinreg.report.latex import escape, typeset
 from kinreg.report.layout import lay_out
 
@@ -40,9 +41,13 @@ def test_every_table_compiles_and_fits_its_page(study, compiled, tmp_path, name)
     assert "too large" not in log
 
 
-def test_a_long_wide_table_continues_and_says_what_it_leaves_out(study, compiled):
+def made_up(table, most):
+    return lay_out("made_up", Sheet(kinreg.Table(table), True, "made_up"), most)
+
+
+def test_a_long_wide_table_continues_and_says_what_it_leaves_out(compiled):
     table = pd.DataFrame({"name": ["[a] *b* " * 12] * 300} | {f"c{i}": 1.5 + i for i in range(30)})
-    text = typeset(lay_out(study("full"), "made_up", table, 90))
+    text = typeset(made_up(table, 90))
     assert "first 90 of 300 rows" in text
     assert text.count("30.50") == 90
     assert text.count("Simulated data") == text.count(r"\caption") > 2
@@ -85,11 +90,11 @@ def test_every_simulated_table_says_so(study, tmp_path):
 
 def test_the_coefficients_have_symbols_and_their_centres(study):
     fit = study("full").fit
-    text = typeset(lay_out(study("full"), "coefficients", fit.summary().reset_index(), 9))
+    text = typeset(lay_out("coefficients", sheets(study("full"))["coefficients"], 9))
     assert rf"{{$\log_{{10}}\,M_\star$}} & {fit.summary().loc['log_mass', 'mean']:.2f} &" in text
     assert rf"log\_mass at {fit.problem.sample.table['log_mass'].mean():.5g}" in text
 
 
-def test_a_tiny_coefficient_is_not_rounded_to_zero(study):
+def test_a_tiny_coefficient_is_not_rounded_to_zero():
     table = pd.DataFrame({"coefficient": ["a", "b"], "mean": [3.0, -2.5e-11]})
-    assert r"$-2.5\times10^{-11}$" in typeset(lay_out(study("full"), "coefficients", table, 9))
+    assert r"$-2.5\times10^{-11}$" in typeset(made_up(table, 9))

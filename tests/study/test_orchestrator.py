@@ -10,7 +10,8 @@ import kinreg
 QUICK = {
     "survey": {"name": "simulated", "n": 800},
     "search": {"predictors": ["log_mass", "log_sfr", "round"]},
-    "added_value": {"simulations": 0},
+    "added_value": {"simulations": 0, "spin": False, "stress": False},
+    "straight_line": {"enabled": False},
     "report": {"enabled": False},
 }
 OTHER = {"survey": {"name": "simulated", "selection": "manga", "n": 600}}
@@ -23,6 +24,7 @@ def run(**settings):
 def test_the_stored_settings_repeat_a_study_exactly(tmp_path):
     extra = {"selection": {"folds": 3}, "averaging": {}, "critical_mass": {"simulations": 39}}
     targets = {"validation": {"other": OTHER}, "prediction": {"other": OTHER}}
+    extra |= {"added_value": {"simulations": 20}, "straight_line": {}}
     run(out=tmp_path / "a", seed=7, **extra, **targets)
     stored = tmp_path / "a/settings.toml"
     kinreg.run(kinreg.Settings.from_file(stored, ["compute.cores=1"], out=tmp_path / "b"))
@@ -82,7 +84,7 @@ def test_several_classes_go_through_every_step(tmp_path):
         out=tmp_path,
     )
     assert len(study.fit.classes) == 3
-    assert set(study.skipped) == {"lasso"}
+    assert not study.skipped
     assert study.fractions["other"].mean.sum() == pytest.approx(1, abs=1e-5)
     saved = kinreg.load_model(tmp_path / "model.kinreg")
     pd.testing.assert_frame_equal(saved.summary(), study.fit.summary())
@@ -105,3 +107,11 @@ def test_an_unreadable_target_stops_the_study_unless_it_is_optional(tmp_path):
 def test_a_mistake_in_a_step_is_an_error_and_not_a_skip():
     with pytest.raises(kinreg.KinregError, match=r"\[checks\].*log_mas"):
         run(checks={"by": ["log_mas"]})
+
+
+def test_a_search_by_branch_and_bound_says_so_and_gives_no_weights():
+    search = QUICK["search"] | {"method": "branch_and_bound"}
+    study = run(search=search, averaging={})
+    assert study.search.best("aic") == run().search.best("aic")
+    assert "Proved by branch and bound" in study.findings[1]
+    assert "every subset" in study.skipped["averaging"]

@@ -50,7 +50,7 @@ def test_shared_galaxies_remove_a_targets_offset_by_themselves():
     assert tied.mean == pytest.approx(truth, rel=0.03)
     assert loose.mean < 0.8 * truth
     assert tied.systematic_sd < loose.systematic_sd / 3
-    assert "−0.200 ± 0.001 in stellar mass" in study.findings[-2]
+    assert "offsets of −0.20" in study.findings[-2]
 
 
 @pytest.mark.parametrize(("sd", "verdict"), [(0.3, " agrees"), (0.0, " disagrees")])
@@ -99,11 +99,12 @@ def test_a_study_of_spin_applies_its_correction_and_gives_no_slow_fraction(tmp_p
         model={"outcome": "lambda_r_edge_on", "predictors": ["log_mass", "log_sfr"]},
         checks={},
         lasso={},
+        search={"enabled": False, "predictors": ["log_mass", "log_sfr"]},
         validation={"other": other},
         prediction={"other": other},
         out=tmp_path,
     )
-    assert (study.fit.family.name, list(study.skipped), study.fractions) == ("beta", ["lasso"], {})
+    assert (study.fit.family.name, list(study.skipped), study.fractions) == ("beta", [], {})
     assert study.predictions["other"]["lambda_r_edge_on_mean"].between(0, 1).all()
     assert "logit of the mean of edge-on λR" in " ".join(study.findings)
     assert "could not be drawn" not in (tmp_path / "report.html").read_text("utf-8")

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _CONTEXTS = {"nothing": "alone", "mass": "given mass", "model": "given model"}
-_STRESSES = {"kept": "+ gaps modelled", "errors": "+ errors modelled"}
+_STRESSES = {"kept": "model, all kept", "errors": "model, with errors"}
 
 
 def added_value(effect: AddedValue, ax: Axes | Panels = None) -> Figure:

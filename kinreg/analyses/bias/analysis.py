@@ -8,7 +8,6 @@ from kinreg import wording as say
 from kinreg.analyses.bias import figure
 from kinreg.analyses.bias.attrition import Attrition, AttritionOptions, attrition
 from kinreg.analyses.fitted import FittedStudy
-from kinreg.catalogue import STANDARD
 from kinreg.interfaces.analysis import Analysis, AnalysisResult, Plot, Table
 
 _MOST_CUTS, _MOST_COLUMNS = 3, 2  # that the findings name
@@ -61,10 +60,9 @@ def _sentences(lost: Attrition) -> Iterator[str]:
 
 
 def _shift(row: dict[Any, Any]) -> str:
-    column = row["column"]
     if row["kind"] == "fraction":
         lost, kept = say.percent(row["lost"]), say.percent(row["kept"])
-    else:
-        lost, kept = (f"{row[side]:#.3g}".replace("-", "−") for side in ("lost", "kept"))
-        lost = f"mean {'log ' if column in STANDARD and column.startswith('log_') else ''}{lost}"
-    return f"{say.noun(column)} ({lost}, against {kept} if kept)"
+        flag = row["column"] if " = " in row["column"] else f"{row['column']} = 1"
+        return f"the share with {flag} ({lost}, against {kept} if kept)"
+    lost, kept = (f"{row[side]:#.3g}".replace("-", "−") for side in ("lost", "kept"))
+    return f"mean {say.quantity(row['column'])} ({lost}, against {kept} if kept)"

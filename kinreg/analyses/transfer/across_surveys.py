@@ -20,11 +20,13 @@ class LeaveOneSurveyOut(Analysis):
 
     name = "leave_one_survey_out"
     default, order = True, 65
+    needs = ("intervals",)
     provides = ("leave_one_survey_out",)
 
+    def applies(self, study: FittedStudy) -> bool:
+        return bool(study.settings.training) and study.varies(SURVEY_COLUMN)
+
     def run(self, study: FittedStudy) -> AnalysisResult:
-        if not (study.settings.training and study.varies(SURVEY_COLUMN)):
-            return AnalysisResult()
         problem, fit = study.fit.problem, study.fit
         # A survey that is left out has no offset of its own: its validation measures one.
         predictors = without_inputs(problem.terms, [SURVEY_COLUMN])

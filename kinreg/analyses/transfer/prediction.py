@@ -10,6 +10,7 @@ import pandas as pd
 from kinreg import wording as say
 from kinreg.analyses.fitted import FittedStudy
 from kinreg.analyses.transfer.target import Carried, Target
+from kinreg.catalogue import has
 from kinreg.errors import KinregError
 from kinreg.interfaces.analysis import AnalysisResult, Table
 from kinreg.model.fit import Fit
@@ -48,6 +49,8 @@ class PredictionAnalysis(Target):
         weighted = f"weighted by “{share.weights}”" if share.weights else "unweighted"
         sentence = f"For {carried.galaxies(share)}, {weighted}, the model expects {_shares(share)}"
         tables, data, notes = _tables(share), share.to_dict(), []
+        if self.weights is None and has(carried.sample.table, "weight"):
+            notes += self._if_weighted(study.fit, carried)
         line = study.provided("straight_line")
         if line is not None and not line.verdict:
             try:
@@ -67,6 +70,16 @@ class PredictionAnalysis(Target):
             objects={"fractions": share, "predictions": each},
         )
         return carried.completed(found, share.assumptions)
+
+    def _if_weighted(self, fit: Fit, carried: Carried) -> list[str]:
+        try:
+            share = self.model_copy(update={"weights": "weight"})._fraction(fit, carried)
+        except KinregError:  # nobody asked for these weights, so unusable ones stop nothing
+            return []
+        return [
+            "That describes these galaxies and not their population: with the survey's own weights "
+            f'(weights = "weight") it is {_shares(share)}.'
+        ]
 
     def _fraction(self, fit: Fit, carried: Carried) -> Fraction:
         return fit.fraction(

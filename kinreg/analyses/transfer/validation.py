@@ -108,13 +108,14 @@ def verdict(result: Validation | Distribution, galaxies: str) -> Iterator[str]:
         f"{say.points(systematic)} systematic) where {say.percent(row['observed'])} are seen"
         for row, systematic in zip(rows, np.atleast_1d(result.systematic_sd), strict=True)
     ]
+    table = differences(result)
     claim = (
         f"On {galaxies}, the model {'disagrees' if both < ALPHA else 'agrees'} with the observed "
         f"{'total' if len(rows) == 1 else 'totals'} {'beyond' if both < ALPHA else 'within'} both "
         f"errors ({say.p_value(both, floor)})"
     )
     if len(rows) == 1:
-        yield f"{claim}: it predicts {shares[0]}."
+        yield f"{claim}: it predicts {shares[0]}{_trend(table)}."
     else:
         yield from (f"{claim}.", f"It predicts {'; '.join(shares)}.")
     if alone < ALPHA <= both:
@@ -122,14 +123,22 @@ def verdict(result: Validation | Distribution, galaxies: str) -> Iterator[str]:
             f"By the statistical error alone the difference would stand out "
             f"({say.p_value(alone, floor)}), but a shift of the zero points could make it."
         )
-    if len(rows) == 1 and len(table := differences(result)):
+    if len(rows) == 1 and len(table):
         offset, slope = (say.estimate(*row[["mean", "low", "high"]]) for _, row in table.iterrows())
         systematic = say.signed(table["systematic_sd"].iloc[0])[1:]
         yield (
             f"For the same inputs, its log odds are offset by {offset}, with a systematic error "
-            f"of {systematic}, and their slope against the predicted ones is {slope}, where 1 is "
-            "agreement."
+            f"of {systematic}, and their slope against the predicted ones is "
+            f"{slope.replace('+', '')}, where 1 is agreement."
         )
+
+
+def _trend(table: pd.DataFrame) -> str:
+    """A right total can hide a wrong trend, and no zero point can change the slope."""
+    for low, high in table.loc[table["difference"] == "slope", ["low", "high"]].to_numpy():
+        if not low <= 1 <= high:
+            return f"; but the trend is {'steeper' if low > 1 else 'shallower'} than it predicts"
+    return ""
 
 
 def differences(result: Validation | Distribution) -> pd.DataFrame:

@@ -39,6 +39,7 @@ class RobustnessAnalysis(RobustnessOptions, Analysis):
             always=settings.search.always,
             max_size=settings.search.max_size,
             scorer=study.search.scorer(),
+            method=settings.search.method,
             rule=settings.model.predictors,
             predictor=settings.added_value.tested(study),
             **self.keywords(),

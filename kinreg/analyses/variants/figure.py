@@ -38,7 +38,7 @@ def robustness(result: Robustness, axes: Panels = None) -> Figure:
     with canvas(axes, result.simulated, len(panels), shared_rows=True, **layout) as drawing:
         for ax, ((role, column), rows) in zip(drawing.axes, panels, strict=True):
             marks.by_class(drawing, ax, marks.placed(rows, "variant", shown["variant"]), classes)
-            if len(classes) == 1 and rows["low"].notna().iloc[0]:
+            if len(classes) == 1 and rows["low"].notna().iloc[0] and not rows["bound"].iloc[0]:
                 band = ax.axvspan(*rows[["low", "high"]].iloc[0], color=style.BAND, lw=0, zorder=0)
                 drawing.key["baseline's 95% interval"] = band
             if rows["mean"].isna().all():

@@ -1,6 +1,6 @@
 """One variant of a study: its search, its coefficients and its test."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,7 +17,6 @@ from kinreg.errors import KinregError
 from kinreg.model.fit import Fit
 from kinreg.regression.problem import Problem
 from kinreg.selection.comparison import is_tie
-from kinreg.selection.exhaustive import search_subsets
 from kinreg.selection.ranking import Search, formula
 from kinreg.selection.subsets import Subset
 
@@ -42,6 +41,7 @@ class Findings:
 class Repetition:
     """What every variant does with its galaxies."""
 
+    search: Callable[[Problem], Search]
     baseline: Search
     rule: str | Sequence[str]
     tested: tuple[str, ...]
@@ -61,9 +61,7 @@ class Repetition:
         return design.digest()
 
     def repeat(self, problem: Problem) -> Findings:
-        first = self.baseline
-        subsets = sorted(first.table["predictors"], key=lambda subset: (len(subset), subset))
-        return self.read(search_subsets(problem, subsets, first.scorers, first.backend, first.seed))
+        return self.read(self.search(problem))
 
     def read(self, found: Search) -> Findings:
         problem, design = found.problem, found.problem.design

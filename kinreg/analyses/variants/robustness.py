@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -33,9 +34,8 @@ from kinreg.parallel import on_cluster
 from kinreg.progress import progress_bar
 from kinreg.registry import Choice, create
 from kinreg.regression.problem import Problem, as_names
-from kinreg.selection.exhaustive import search_subsets
 from kinreg.selection.ranking import formula
-from kinreg.selection.subsets import list_subsets
+from kinreg.selection.searching import Method, search_problem
 from kinreg.settings.sources import TrainingSet
 
 log = logging.getLogger("kinreg")
@@ -123,6 +123,7 @@ def robustness(
     always: Iterable[str] = (),
     max_size: int | None = None,
     scorer: Choice[Scorer] | None = None,
+    method: Method = "auto",
     rule: str | Iterable[str] = "one-se",
     predictor: str | Iterable[str] | None = ENVIRONMENT,
     backend: Choice[Backend] = "native",
@@ -138,7 +139,7 @@ def robustness(
     ----------
     survey : str, dict or Survey
         It is loaded again for each mass limit. A study's Settings stand for all its surveys.
-    predictors, always, max_size, scorer
+    predictors, always, max_size, scorer, method
         As for `search`.
     complete : list of str
         Further predictors that the galaxies must have.
@@ -190,19 +191,27 @@ def robustness(
     candidates = [*as_names(predictors), *always]
     fixed = None if rule in ("best", "one-se") else as_names(rule)
     needed = [*candidates, *(fixed or []), *as_names(complete)]
-    problem = Problem.build(sample, outcome=outcome, predictors=needed, **options)
+    with quietly():  # the table counts each variant's galaxies
+        problem = Problem.build(sample, outcome=outcome, predictors=needed, **options)
     choices["prior_width"] = problem.specification.prior_width
     variants = list_variants(grid, choices, len(problem.design.classes) == 2)
     absent = predictor == ENVIRONMENT and not has(sample.table, ENVIRONMENT)
     tested = () if predictor is None or absent else tuple(as_names(predictor))
-    terms = problem.with_predictors(problem.names(candidates)).terms
-    subsets = list_subsets(terms, problem.names(always), max_size)
-    log.info("Repeating a search of %s subsets in %d variants.", f"{len(subsets):,}", len(variants))
+    search = partial(
+        search_problem,
+        predictors=candidates,
+        always=always,
+        max_size=max_size,
+        scorers=[scorer or gain_scorer(backend_for(problem, backend))],
+        backend=backend,
+        seed=seed,
+        method=method,
+    )
+    log.info("Repeating the search in %d variants.", len(variants))
     with on_cluster(client), progress_bar("Repeating the study", 1 + len(variants)) as advance:
-        scorers = [scorer or gain_scorer(backend_for(problem, backend))]
         with quietly():
-            found = search_subsets(problem, subsets, scorers, backend, seed)
-        study = Repetition(found, str(rule) if fixed is None else fixed, tested)
+            found = search(problem)
+        study = Repetition(search, found, str(rule) if fixed is None else fixed, tested)
         results = {"baseline": study.read(found)}
         seen = {study.identity(problem): "baseline"}
         advance(1)

@@ -28,7 +28,7 @@ class SelectionAnalysis(SelectionCheckOptions, Analysis):
 
     name = "selection"
     strict, order = True, 12
-    needs = ("search",)
+    needs = ("every_subset",)
     provides = ("selection",)
 
     def run(self, study: FittedStudy) -> AnalysisResult:
@@ -58,7 +58,7 @@ class AveragingAnalysis(AveragingOptions, Analysis):
 
     name = "averaging"
     strict, order = True, 14
-    needs = ("intervals", "search")
+    needs = ("intervals", "every_subset")
     provides = ("averaging",)
     citations = ("Yao, Vehtari, Simpson & Gelman 2018, Bayesian Analysis, 13, 917 (model weights)",)
 

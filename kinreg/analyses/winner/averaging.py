@@ -106,6 +106,7 @@ def average_models(
     members = AveragingOptions.checked("average_models", scorer=scorer, members=members).members
     if not isinstance(search, Search):
         raise KinregError("average_models needs the result of kinreg.search.")
+    search.require_exhaustive("Model averaging")
     name, to_log_weight = search.scorer(scorer).name, search.scorer(scorer).to_log_weight
     if to_log_weight is None:
         raise KinregError(

@@ -19,8 +19,8 @@ from kinreg.model.fit import Fit
 from kinreg.parallel import map_in_order, on_cluster
 from kinreg.progress import progress_bar
 from kinreg.regression.folds import stratified_folds
-from kinreg.selection.exhaustive import search, search_subsets
 from kinreg.selection.ranking import Search, formula
+from kinreg.selection.searching import search, search_subsets
 from kinreg.selection.subsets import Subset
 
 RULES = ("best", "one-se")
@@ -154,6 +154,7 @@ def cross_validate_search(
 
 
 def _cross_validate(found: Search, rule: str, folds: int) -> SelectionCheck:
+    found.require_exhaustive("Repeating a search in each fold")
     whole = Fit(found.problem, found.backend, found.seed)
     fold_of = stratified_folds(whole.design.y, folds, found.seed)
     subsets = sorted(found.table["predictors"], key=lambda subset: (len(subset), subset))

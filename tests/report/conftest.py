@@ -33,7 +33,7 @@ def own_catalogue(path):
     table["slow"] = (rng.logistic(size=500) < table.to_numpy() @ [2, -1.5, 1, 1] - 1).astype(int)
     table["place"] = rng.choice(["=cluster", "$field$"], 500)
     table.loc[table[AWKWARD[1]] > 1.2, AWKWARD[0]] = np.nan
-    table.to_csv(path, index=False)
+    table[["slow", *AWKWARD, "place"]].to_csv(path, index=False)
     return {"name": "table", "path": path, "min_log_mass": None}
 
 

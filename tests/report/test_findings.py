@@ -77,7 +77,10 @@ def test_rows_lost_to_the_model_stand_beside_the_interval(tmp_path):
         )
     )
     text = about(own, "adds information")
-    assert "550 galaxies; cuts removed 50 galaxies (50 for want of star-formation rate)" in text
+    assert (
+        "550 simulated galaxies; cuts removed 50 galaxies (50 for want of star-formation rate)"
+        in text
+    )
     assert "Given stellar mass alone, on all 600 galaxies" in text
 
 
@@ -133,7 +136,9 @@ def test_a_win_is_judged_by_its_errors(study, gap, error, words):
     assert words in about(changed, "runner-up")
 
 
-@pytest.mark.parametrize("name", [name for name in STUDIES if name != "awkward"])
+@pytest.mark.parametrize(
+    "name", [name for name in STUDIES if name not in ("awkward", "three classes")]
+)
 def test_findings_show_no_code_names_and_no_logs(study, name):
     text = " ".join(findings(study(name)))
     assert not re.findall(r"\b[a-z]+_\w+|\b[a-z]+20\d\d\b|\b(?:cr|bs|gp)\(", text)

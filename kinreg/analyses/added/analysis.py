@@ -15,7 +15,8 @@ from kinreg.interfaces.analysis import Analysis, AnalysisResult, NotApplicable, 
 _CAPTIONS = {
     "added_value": "The tested coefficient in the {}, its 95% interval and the gain in score: "
     "given nothing, mass or the adopted model, on the study's rows and on all usable rows",
-    "detectable_effect": "The smallest coefficients that the sample would detect, by simulation",
+    "detectable_effect": "The smallest coefficients that the sample would detect: by simulation "
+    "or, where there are no simulations, by the large-sample formula",
     "added_value_stress": "The tested coefficient in the {}, given the adopted model, with gaps "
     "and with measurement errors modelled",
 }

@@ -132,6 +132,8 @@ def _reach(effect: AddedValue) -> str:
     sides = {"above": effect.detectable, "below": effect.detectable_negative}
     reach = [f"{side} {say.signed(size)}" for side, size in sides.items() if np.isfinite(size)]
     often = f"would be detected{next(iter(_outcomes(effect)))} {effect.power:.0%} of the time"
+    if not effect.sensitivity["simulations"].any():
+        often = f"{often}, by the large-sample formula"
     if not reach:
         return f"For at least one coefficient, no value of either sign {often}."
     missed = "" if effect.verdict else ", so a smaller one is not ruled out"

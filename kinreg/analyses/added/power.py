@@ -93,6 +93,8 @@ def detectable_effects(
     places = list(product(range(len(null)), span))
     joint = span if comparison.test == "joint" else ()
     classes = coefficient_classes(design.classes, len(null))
+    if design.blocks or design.starts is not None:
+        return _by_formula(fit, classes, places, power)
     if design.features or not design.family.is_softmax:
         simulations //= _FEWER_IF_SLOW
     repeats = max(FEWEST_SIMULATIONS, simulations // len(places))
@@ -111,6 +113,19 @@ def detectable_effects(
                 facts |= {side: sign * size, f"{side}_mcse": error}
             rows.append(facts | {"simulations": repeats})
     return pd.DataFrame(rows)
+
+
+def _by_formula(
+    fit: Fit, classes: Sequence[str], places: Sequence[tuple[int, int]], power: float
+) -> pd.DataFrame:
+    """The large-sample value, for models whose hundreds of refits would take many minutes."""
+    sds = _NORMAL.inv_cdf(1 - ALPHA / 2 / len(places)) + _NORMAL.inv_cdf(power)
+    sizes = sds * fit.posterior.flat.std(axis=0)
+    return pd.DataFrame(
+        {"class": classes[row], "coefficient": fit.design.columns[column]}
+        | {"above": sizes[row, column], "below": -sizes[row, column], "simulations": 0}
+        for row, column in places
+    )
 
 
 def _solve(

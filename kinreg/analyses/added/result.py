@@ -135,9 +135,11 @@ class AddedValue(Readable):
         if self.sensitivity is not None:
             sides = {"above": self.detectable, "below": self.detectable_negative}
             reach = " or ".join(f"{k} {v:+.2g}" for k, v in sides.items() if np.isfinite(v))
+            is_simulated = self.sensitivity["simulations"].any()
+            how = f"simulated with the {self.engine} backend" if is_simulated else "by formula"
             lines.append(
                 f"{f'A coefficient {reach}' if reach else 'No coefficient'} would be detected "
-                f"{self.power:.0%} of the time (simulated with the {self.engine} backend)."
+                f"{self.power:.0%} of the time ({how})."
             )
         keys = ["class", "coefficient"] if several else []
         values = [

@@ -10,7 +10,6 @@ from pydantic import Field, model_validator
 
 from kinreg.catalogue import measurements
 from kinreg.options import Options
-from kinreg.regression.levels import categories as categories
 from kinreg.regression.levels import level_codes
 
 

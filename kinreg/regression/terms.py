@@ -13,7 +13,7 @@ from pydantic import model_validator
 from kinreg.interfaces.rows import Block, Rows
 from kinreg.options import Options
 from kinreg.regression.factors import Categorical, Factor
-from kinreg.regression.formula import MAX_COLUMNS as MAX_COLUMNS
+from kinreg.regression.formula import MAX_COLUMNS
 from kinreg.regression.formula import Kind
 from kinreg.regression.levels import categories, level_codes
 from kinreg.regression.surfaces import Surface

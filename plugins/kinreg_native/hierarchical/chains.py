@@ -18,6 +18,7 @@ from kinreg_native.hierarchical.likelihood import Likelihood
 from kinreg_native.hierarchical.metric import Metric
 from kinreg_native.hierarchical.singletons import Singletons, lonely_block
 from kinreg_native.hierarchical.softmax import likelihood_of
+from kinreg_native.hierarchical.tabulated import Tabulated
 from kinreg_native.hierarchical.target import Target
 
 _ACCEPTANCE = 0.85
@@ -43,8 +44,7 @@ class Chains:
     @classmethod
     def start(cls, design: Design, rng: np.random.Generator) -> Chains:
         """Chains that have warmed up."""
-        likelihood = likelihood_of(design) if lonely_block(design) is None else Singletons(design)
-        target, mean, sd = Target.first(likelihood)
+        target, mean, sd = Target.first(_quickest_likelihood(design))
         # Each chain pays for its own warm-up, so a large problem has fewer.
         count = next((count for count in (64, 32) if count * len(design.x) <= _MOST_CELLS), 16)
         shape = _window(target, count), target.size, count
@@ -137,6 +137,15 @@ class Chains:
         self.white, self._gradient, self._density, self.pointwise = new
         self.work += steps * self.count * self.target.cost
         return float(chance.mean())
+
+
+def _quickest_likelihood(design: Design) -> Likelihood:
+    if lonely_block(design) is not None:
+        return Singletons(design)
+    is_link = design.classes and design.shape[0] == 1 and not design.family_parameters
+    if is_link and design.starts is None and not design.family.is_softmax:
+        return Tabulated(design)
+    return likelihood_of(design)
 
 
 def _window(target: Target, count: int) -> int:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -108,8 +109,7 @@ class Likelihood:
         by_eta, by_free = np.empty_like(eta), np.empty_like(free)
         values = np.empty((self.design.galaxies, eta.shape[2]))
         weights = self.design.each_row(self._copy_weights)[:, None]
-        step = max(1, _CELLS // eta.shape[1])
-        for chains in (slice(start, start + step) for start in range(0, eta.shape[2], step)):
+        for chains in _few_chains(eta):
             with np.errstate(all="ignore"):
                 found = differentiate(self._outcomes, eta[..., chains], free.T[chains])
                 first = (found.first * (weights * found.shares)).clip(-1e15, 1e15)
@@ -120,7 +120,17 @@ class Likelihood:
 
 def exact_log_likelihood(design: Design, eta: np.ndarray, free: np.ndarray) -> np.ndarray:
     """(galaxies, chains), in double precision."""
-    return design.log_mean(row_log_likelihood(design, eta.astype(float), free.T))
+    values = np.empty((design.galaxies, eta.shape[2]))
+    for chains in _few_chains(eta):
+        rows = row_log_likelihood(design, eta[..., chains].astype(float), free.T[chains])
+        values[:, chains] = design.log_mean(rows)
+    return values
+
+
+def _few_chains(eta: np.ndarray) -> Iterator[slice]:
+    """So that a family's temporary arrays stay small."""
+    step = max(1, _CELLS // eta.shape[1])
+    return (slice(start, start + step) for start in range(0, eta.shape[2], step))
 
 
 def _weights(design: Design) -> np.ndarray:

@@ -18,6 +18,9 @@ from pydantic import Field, PositiveFloat, model_validator
 from kinreg.options import Options
 
 MAX_INPUTS = 8
+AMPLITUDE_SCALE = 0.5
+"""Of the half-normal prior on each departure's rms. A term has several, and their squares add."""
+
 _MOST_FUNCTIONS = 200
 _HIGHEST_ORDER = 40
 # Length scale, in standard deviations of an input, and number of basis functions.

@@ -13,10 +13,9 @@ from pydantic import model_validator
 from kinreg.interfaces.rows import Block, Rows
 from kinreg.options import Options
 from kinreg.regression.factors import Categorical, Factor
-from kinreg.regression.formula import MAX_COLUMNS
-from kinreg.regression.formula import Kind
+from kinreg.regression.formula import MAX_COLUMNS, Kind
 from kinreg.regression.levels import categories, level_codes
-from kinreg.regression.surfaces import Surface
+from kinreg.regression.surfaces import AMPLITUDE_SCALE, Surface
 
 MAX_GROUPS = 20_000
 
@@ -114,7 +113,8 @@ class Term(Options):
         if self.kind == "smooth":
             centred = self.evaluate(table)
             return tuple(
-                Block(s.name, len(s.orders), basis=s.basis(centred)) for s in self.surfaces
+                Block(s.name, len(s.orders), AMPLITUDE_SCALE, basis=s.basis(centred))
+                for s in self.surfaces
             )
         return ()
 

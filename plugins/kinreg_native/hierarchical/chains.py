@@ -13,7 +13,7 @@ import numpy as np
 
 from kinreg import Design
 from kinreg.numerics import kernel
-from kinreg_native.hierarchical.diagnostics import agree
+from kinreg_native.hierarchical.diagnostics import agree, out_of_reach
 from kinreg_native.hierarchical.likelihood import Likelihood
 from kinreg_native.hierarchical.metric import Metric
 from kinreg_native.hierarchical.singletons import Singletons, lonely_block
@@ -48,8 +48,11 @@ class Chains:
         # Each chain pays for its own warm-up, so a large problem has fewer.
         count = next((count for count in (64, 32) if count * len(design.x) <= _MOST_CELLS), 16)
         shape = _window(target, count), target.size, count
-        chains = cls(target, list(mean + sd * rng.standard_normal(shape)), rng)
-        chains._warm_up()
+        try:
+            chains = cls(target, list(mean + sd * rng.standard_normal(shape)), rng)
+            chains._warm_up()
+        except np.linalg.LinAlgError:  # from gradients that are not finite
+            raise out_of_reach(design, "the posterior") from None
         return chains
 
     def following(self, likelihood: Likelihood, rng: np.random.Generator) -> Chains:
@@ -111,9 +114,8 @@ class Chains:
         """One trajectory for each chain; returns the mean chance of acceptance."""
         steps = min(_MOST_STEPS, math.ceil(self._length / self._step - self.rng.random() / 2))
         # Steps of varied size keep the chains moving both beside walls and far from them.
-        angles = min(self._length / steps, 1.2 * self._step) * self.rng.uniform(
-            0.6, 1.4, self.count
-        )
+        angles = self.rng.uniform(0.6, 1.4, self.count)
+        angles *= min(self._length / steps, 1.2 * self._step)
         momenta = self.rng.standard_normal(self.white.shape)
         before = self._density - 0.5 * np.einsum("jc,jc->c", momenta, momenta)
         white, gradient = self.white.copy(), self._gradient
@@ -130,10 +132,9 @@ class Chains:
         chance = np.where(np.isfinite(gain), np.exp(np.fmin(gain, 0)), 0)
         stay = np.flatnonzero(self.rng.random(self.count) >= chance)
         new = white, gradient, density, pointwise
-        for proposed, old in zip(
-            new, (self.white, self._gradient, self._density, self.pointwise), strict=True
-        ):
-            proposed[..., stay] = old[..., stay]
+        old = self.white, self._gradient, self._density, self.pointwise
+        for proposed, current in zip(new, old, strict=True):
+            proposed[..., stay] = current[..., stay]
         self.white, self._gradient, self._density, self.pointwise = new
         self.work += steps * self.count * self.target.cost
         return float(chance.mean())

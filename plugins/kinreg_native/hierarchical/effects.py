@@ -5,39 +5,35 @@ turned so that the data inform its effects separately, with later blocks integra
 groups are *sparse*, and come last, each given all that went before.
 """
 
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import accumulate, pairwise
+
 import numpy as np
 from scipy.sparse import csr_array
 
-from kinreg import Block, Design
+from kinreg import Design
 from kinreg_native.hierarchical import kernels
 
 _MOST_DENSE_GROUPS = 32
-
-
-def is_sparse(block: Block) -> bool:
-    return block.index is not None and block.size > _MOST_DENSE_GROUPS
-
-
-def _columns(block: Block) -> np.ndarray:
-    return (
-        np.equal.outer(block.index, np.arange(block.size)) if block.basis is None else block.basis
-    )
+_ROWS_AT_ONCE = 2**14
 
 
 class Groups:
-    """A sparse block."""
+    """A sparse block. A row with a negative index is in none of its groups."""
 
     def __init__(
-        self, block: Block, owner: int, start: int, pull: np.ndarray, curvature: np.ndarray
+        self, design: Design, owner: int, span: slice, pull: np.ndarray, curvature: np.ndarray
     ) -> None:
+        block = design.blocks[owner]
+        self.name, self.owner, self.span = block.name, owner, span
         index = np.asarray(block.index)
-        self.name, self.owner, self.span = block.name, owner, slice(start, start + block.size)
         rows = np.flatnonzero(index >= 0)
-        self.members = csr_array(
-            (np.ones(len(rows)), (index[rows], rows)), (block.size, len(index))
-        )
-        self.pulls, self.information = self.members @ pull, self.members @ curvature
-        order, starts = self.members.indices.astype(np.int64), self.members.indptr.astype(np.int64)
+        members = csr_array((np.ones(len(rows)), (index[rows], rows)), (block.size, len(index)))
+        self.by_row = members.T.tocsr()
+        self.pulls, self.information = members @ pull, members @ curvature
+        order, starts = members.indices.astype(np.int64), members.indptr.astype(np.int64)
         self.tables = self.information, curvature, order, starts
 
 
@@ -48,51 +44,71 @@ class Effects:
         self, design: Design, pull: np.ndarray, curvature: np.ndarray, tau: np.ndarray
     ) -> None:
         """`pull` and `curvature` describe each row's likelihood, and `tau` has typical scales."""
-        self._design = design
-        numbered = sorted(enumerate(design.blocks), key=lambda pair: pair[1].size)
-        dense = [(owner, block) for owner, block in numbered if not is_sparse(block)]
-        # The coefficients are a last dense block, whose scale is fixed at one.
-        owners = [*(owner for owner, _ in dense), len(design.blocks)]
-        sizes = [*(block.size for _, block in dense), len(design.columns)]
-        self._spans = [
-            slice(stop - size, stop) for size, stop in zip(sizes, np.cumsum(sizes), strict=True)
+        self._design, blocks = design, design.blocks
+        by_size = sorted(range(len(blocks)), key=lambda owner: blocks[owner].size)
+        sparse = [
+            o for o in by_size if blocks[o].basis is None and blocks[o].size > _MOST_DENSE_GROUPS
         ]
-        self._names = [block.name for _, block in dense]
-        self.dense = self.size = sum(sizes)
-        self._groups: list[Groups] = []
-        for owner, block in numbered:
-            if is_sparse(block):
-                self._groups.append(Groups(block, owner, self.size, pull, curvature))
-                self.size += block.size
-        every = [*owners, *(groups.owner for groups in self._groups)]
-        self._owners = np.repeat(every, [*sizes, *(len(groups.pulls) for groups in self._groups)])
-
-        pieces = [_columns(block) for _, block in dense]
-        offset = design.x @ design.prior_mean
-        columns = np.column_stack([*pieces, design.x * design.prior_scale, offset])
-        information, pulls = self._collapse(columns, pull, curvature, tau)
-        self._turn, tables = _diagonalise(
-            information, pulls, self._spans, np.append(tau, 1)[owners]
+        dense = [owner for owner in by_size if owner not in sparse]
+        self._blocks = [blocks[owner] for owner in dense]
+        # The coefficients are a last dense block, whose scale is fixed at one.
+        owners = [*dense, len(blocks), *sparse]
+        sizes = [blocks[o].size if o < len(blocks) else len(design.columns) for o in owners]
+        spans = [slice(*ends) for ends in pairwise(accumulate(sizes, initial=0))]
+        self._owners, self._spans = np.repeat(owners, sizes), spans[: len(dense) + 1]
+        self.dense, self.size = self._spans[-1].stop, sum(sizes)
+        self._groups = [
+            Groups(design, owner, span, pull, curvature)
+            for owner, span in zip(sparse, spans[len(dense) + 1 :], strict=True)
+        ]
+        quadratic = self._collapse(pull, curvature, tau)
+        self._turn, self._pulls, own, coupling = _diagonalise(
+            *quadratic, self._spans, [*tau[dense], 1]
         )
-        self._pulls, *self._tables = tables
-        self._information = np.concatenate([tables[1], *(g.information for g in self._groups)])
-        self._columns = np.column_stack([columns[:, :-1] @ self._turn, offset]).astype(np.float32)
+        self._tables = own, coupling, self._owners
+        self._information = np.concatenate([own, *(g.information for g in self._groups)])
+        self._columns = np.empty((len(design.x), self.dense + 1), np.float32)
+        for rows, columns in self._dense_columns([]):
+            self._columns[rows, :-1] = columns[:, :-1] @ self._turn
+            self._columns[rows, -1] = columns[:, -1]
+
+    def _dense_columns(self, follows: list[np.ndarray]) -> Iterator[tuple[slice, np.ndarray]]:
+        """The dense effects' columns and then the prior's mean, for a few rows at a time.
+
+        `follows` says how the effects of the first sparse blocks move with each column.
+        """
+        design = self._design
+        for start in range(0, len(design.x), _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            pieces = [
+                np.equal.outer(b.index, range(b.size)) if b.basis is None else b.basis
+                for b in (block.take(rows) for block in self._blocks)
+            ]
+            x = design.x[rows]
+            columns = np.column_stack([*pieces, x * design.prior_scale, x @ design.prior_mean])
+            for groups, follow in zip(self._groups, follows, strict=False):
+                columns += groups.by_row[rows] @ follow
+            yield rows, columns
 
     def _collapse(
-        self, columns: np.ndarray, pull: np.ndarray, curvature: np.ndarray, tau: np.ndarray
+        self, pull: np.ndarray, curvature: np.ndarray, tau: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The quadratic in the dense effects, while the sparse ones follow them."""
-        # The last column is a fixed offset, which the groups' own pulls move too.
-        information = np.zeros((columns.shape[1],) * 2)
+        """The information and pulls of the dense effects, while the sparse ones follow them."""
+        information, pulls = np.zeros((self.dense + 1,) * 2), np.zeros(self.dense + 1)
+        follows: list[np.ndarray] = []
         for groups in self._groups:
-            follow = -(groups.members @ (curvature[:, None] * columns))
-            follow[:, -1] += groups.pulls
+            follow = np.zeros((len(groups.pulls), self.dense + 1))
+            follow[:, -1] = groups.pulls
+            for rows, columns in self._dense_columns(follows):
+                follow -= groups.by_row[rows].T @ (curvature[rows, None] * columns)
             follow /= (groups.information + tau[groups.owner] ** -2)[:, None]
-            columns = columns + groups.members.T @ follow
             information += follow.T @ follow / tau[groups.owner] ** 2
-        rooted = columns * np.sqrt(curvature)[:, None]
-        information += rooted.T @ rooted
-        return information[:-1, :-1], (pull @ columns - information[-1])[:-1]
+            follows.append(follow)
+        for rows, columns in self._dense_columns(follows):
+            rooted = columns * np.sqrt(curvature[rows, None])
+            information += rooted.T @ rooted
+            pulls += pull[rows] @ columns
+        return information[:-1, :-1], (pulls - information[-1])[:-1]
 
     def place(
         self, tau: np.ndarray, z: np.ndarray, u: np.ndarray, eta: np.ndarray, inverse: bool = False
@@ -110,8 +126,7 @@ class Effects:
     def place_dense(
         self, tau: np.ndarray, z: np.ndarray, u: np.ndarray, inverse: bool = False
     ) -> None:
-        tables = self._pulls, *self._tables, self._owners
-        kernels.place_dense(*tables, tau, z[: self.dense], u, inverse)
+        kernels.place_dense(self._pulls, *self._tables, tau, z[: self.dense], u, inverse)
 
     def pull_back(
         self,
@@ -127,8 +142,7 @@ class Effects:
             own = tau[g.owner], z[g.span], u[g.span], by_z[g.span], by_log_tau[g.owner]
             kernels.pull_back_groups(slopes, *g.tables, *own)
         forces = (self._columns.T @ slopes).astype(float)
-        tables = *self._tables, self._owners
-        kernels.pull_back_dense(forces, *tables, tau, z[: self.dense], u, by_z, by_log_tau)
+        kernels.pull_back_dense(forces, *self._tables, tau, z[: self.dense], u, by_z, by_log_tau)
 
     def log_prior(self, tau: np.ndarray, u: np.ndarray) -> np.ndarray:
         return kernels.log_prior(u, self._information, self._owners, tau)
@@ -141,17 +155,17 @@ class Effects:
     def by_block(self, u: np.ndarray) -> dict[str, np.ndarray]:
         """Each block's effects (size, chains), as the design defines them."""
         turned = self._turn @ u[: self.dense]
-        dense = {name: turned[span] for name, span in zip(self._names, self._spans, strict=False)}
+        dense = {b.name: turned[span] for b, span in zip(self._blocks, self._spans, strict=False)}
         return dense | {groups.name: u[groups.span] for groups in self._groups}
 
-    def adopt(self, other: "Effects", u: np.ndarray) -> None:
+    def adopt(self, other: Effects, u: np.ndarray) -> None:
         """Turn values that are in another's axes into these."""
         u[: self.dense] = self._turn.T @ (other._turn @ u[: self.dense])
 
 
 def _diagonalise(
-    information: np.ndarray, pulls: np.ndarray, spans: list[slice], tau: np.ndarray
-) -> tuple[np.ndarray, tuple[np.ndarray, ...]]:
+    information: np.ndarray, pulls: np.ndarray, spans: list[slice], tau: list[float]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Block elimination, from the last block to the first.
 
     Returns the rotation of all blocks; and each turned effect's pull, information, and coupling to
@@ -168,4 +182,4 @@ def _diagonalise(
         response = coupling[span, earlier].T / (own[span] + scale**-2)
         information[earlier, earlier] -= response @ coupling[span, earlier]
         pulls[earlier] -= response @ pulls[span]
-    return turn, (pulls, own, coupling @ turn)
+    return turn, pulls, own, coupling @ turn

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
@@ -18,7 +18,17 @@ Feature = Literal["groups", "smooths", "possible_rows", "weights", "probabilisti
 
 @dataclass(frozen=True, eq=False)
 class Design(Rows):
-    """A regression problem. Each of the family's linear predictors has a row of coefficients."""
+    """A regression problem. Each of the family's linear predictors has a row of coefficients.
+
+    Examples
+    --------
+    >>> x = np.column_stack([np.ones(3), [-0.5, 0.0, 0.5]])
+    >>> design = Design(x, [0, 0, 1], ("intercept", "log_mass"), np.zeros(2), np.full(2, 5.0))
+    >>> design.shape
+    (1, 2)
+    >>> np.exp(design.log_likelihood(np.array([[[0.0, 2.0]]]))).round(2).ravel()
+    array([0.73, 0.5 , 0.73])
+    """
 
     y: np.ndarray
     """Each galaxy's position in `classes`, as int64; with no classes, its outcome as float64."""
@@ -72,14 +82,17 @@ class Design(Rows):
     def with_columns(self, positions: Sequence[int], blocks: Collection[str] = ()) -> Design:
         """The same galaxies with only these columns, and the blocks named."""
         keep = np.asarray(positions)
-        return replace(
-            self,
-            x=self.x.T[keep].T,
-            blocks=tuple(block for block in self.blocks if block.name in blocks),
-            columns=tuple(self.columns[position] for position in positions),
-            prior_mean=self.prior_mean[keep],
-            prior_scale=self.prior_scale[keep],
+        # A search does this for every subset, and nothing here needs checking again.
+        subset = object.__new__(type(self))
+        vars(subset).update(
+            vars(self),
+            x=self.x.T.take(keep, axis=0).T,
+            blocks=tuple([block for block in self.blocks if block.name in blocks]),
+            columns=tuple([self.columns[position] for position in positions]),
+            prior_mean=self.prior_mean.take(keep),
+            prior_scale=self.prior_scale.take(keep),
         )
+        return subset
 
     def _taken(self, galaxies: np.ndarray | slice) -> dict[str, Any]:
         own = {name: getattr(self, name) for name in ("y", "weights", "label_probabilities")}

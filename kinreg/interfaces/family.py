@@ -13,7 +13,13 @@ from kinreg.interfaces.plugin import Plugin
 
 @dataclass(frozen=True)
 class Parameter:
-    """One of a family's parameters besides the coefficients, such as a precision."""
+    """One of a family's parameters besides the coefficients, such as a precision.
+
+    Examples
+    --------
+    >>> Parameter("cutpoint", "increasing", size=2).constrain(np.zeros(2))
+    array([1., 2.])
+    """
 
     name: str
     constraint: Literal["real", "positive", "increasing"] = "real"
@@ -41,6 +47,17 @@ class Family(Plugin):
     In every method `eta` holds the linear predictors, as (linear predictors, ...), and the
     keywords are the family's `parameters` by name, each as (size, ...) and ready to broadcast
     against a row of `eta`.
+
+    Examples
+    --------
+    >>> class Cloglog(Family):
+    ...     name = "cloglog"
+    ...     outcome = "binary"
+    ...
+    ...     def log_probabilities(self, eta):
+    ...         return np.concatenate([-np.exp(eta), np.log(-np.expm1(-np.exp(eta)))])
+    >>> np.exp(Cloglog().log_probabilities(np.zeros((1, 1)))).round(2).ravel()
+    array([0.37, 0.63])
     """
 
     kind = "family"
@@ -95,7 +112,16 @@ class Family(Plugin):
 
 
 class ContinuousFamily(Family):
-    """A likelihood for a measurement. It has one linear predictor, and no classes."""
+    """A likelihood for a measurement. It has one linear predictor, and no classes.
+
+    Examples
+    --------
+    >>> from kinreg_families import Beta
+    >>> isinstance(Beta(), ContinuousFamily), Beta.support
+    (True, (0.0, 1.0))
+    >>> Beta().mean(np.zeros((1, 1)), precision=np.full((1, 1), 6.0))
+    array([0.5])
+    """
 
     outcome = "continuous"
     support: ClassVar[tuple[float, float]] = (-np.inf, np.inf)

@@ -19,6 +19,14 @@ class Block:
 
     Each linear predictor has its own effects, and all share the scale. Group intercepts have an
     `index`, and smooth surfaces a `basis`.
+
+    Examples
+    --------
+    >>> hosts = Block("host", size=2, index=np.array([0, 1, 1]))
+    >>> hosts.scale_name
+    'sd(host)'
+    >>> hosts.eta(np.array([[[-0.5, 0.5]]])).ravel()
+    array([-0.5,  0.5,  0.5])
     """
 
     name: str

@@ -23,10 +23,31 @@ _LEAST_LOG = -300.0  # so that no likelihood is zero, and its inverse can be add
 def psis_loo(
     design: Design, draws: np.ndarray, r_eff: float = 1.0, *, parameters: Parameters | None = None
 ) -> Loo:
-    """Leave-one-out densities from draws (draws, linear predictors, columns).
+    """Leave-one-out densities from a posterior's draws.
 
-    `r_eff` is the draws' effective sample size over their number. Galaxies whose Pareto k is
-    too high for this many draws are listed as `unreliable`.
+    Parameters
+    ----------
+    design
+        What was fitted.
+    draws
+        (draws, linear predictors, columns).
+    r_eff
+        The draws' effective sample size over their number.
+    parameters
+        The same draws of all else, as `Posterior.flat_parameters` gives them.
+
+    Returns
+    -------
+    Loo
+        Galaxies whose Pareto k is too high for this many draws are listed as `unreliable`. Under
+        weights, `mcse` is the error of the weighted sum.
+
+    Examples
+    --------
+    >>> design = Design(np.ones((4, 1)), [0, 0, 0, 1], ("intercept",), np.zeros(1), np.ones(1))
+    >>> draws = np.random.default_rng(0).normal(-0.5, 0.1, (1000, 1, 1))
+    >>> psis_loo(design, draws).pointwise.round(1)
+    array([-0.5, -0.5, -0.5, -1. ])
     """
     pointwise, k = np.empty((2, design.galaxies))
     influence = np.zeros(len(draws))
@@ -53,14 +74,20 @@ def psis_loo(
 def loo_weights(
     design: Design, draws: np.ndarray, *, parameters: Parameters | None = None
 ) -> np.ndarray:
-    """Weights (galaxies, draws) that turn the draws into those of the fit without each galaxy."""
+    """Weights (galaxies, draws) that turn the draws into those of the fit without each galaxy.
+
+    The arguments are those of `psis_loo`.
+    """
     return _leaving_out(design, _likelihood(design, draws, parameters)[0], 1.0)[0]
 
 
 def loo_probabilities(
     design: Design, draws: np.ndarray, *, parameters: Parameters | None = None
 ) -> np.ndarray:
-    """Each galaxy's class probabilities (galaxies, classes) under the fit without it."""
+    """Each galaxy's class probabilities (galaxies, classes) under the fit without it.
+
+    The arguments are those of `psis_loo`.
+    """
 
     def of(start: int) -> np.ndarray:
         found = []

@@ -8,6 +8,7 @@ data sets chosen by looking at the data alone.
 """
 
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -15,51 +16,85 @@ from scipy.stats import kstest
 
 from kinreg import Backend, Design, map_threads
 from kinreg.interfaces.logistic import Logistic
-from kinreg.numerics import maximise_likelihood
+from kinreg.numerics import constrain, free_priors, maximise_likelihood
+from kinreg_families import Beta, Ordinal, Probit
 from kinreg_multinomial import Multinomial
 from kinreg_native import Native
 
-QUANTITIES = ["intercept", "slope", "log likelihood"]
+QUANTITIES = ["intercept", "slope", "parameter", "log likelihood"]
+FAMILIES = {
+    "logistic": (Logistic(), 2),
+    "multinomial": (Multinomial(), 4),
+    "probit": (Probit(), 2),
+    "ordinal": (Ordinal(), 4),
+    "beta": (Beta(), 0),
+}
+SHARES = [0.45, 0.15, 0.1, 0.1, 0.2]
 
 
-def simulate(seed: int) -> tuple[Design, np.ndarray]:
-    """A data set of random size, rarity and signal, and the coefficients that made it."""
+def simulate(seed: int) -> tuple[Design, np.ndarray, dict[str, np.ndarray]]:
+    """A data set of random family, size, rarity and signal, and the one draw that made it."""
     rng = np.random.default_rng(seed)
-    galaxies = round(10 ** rng.uniform(1, 3.3))
-    classes = ("a", "b", "c", "d") if rng.random() < 0.2 else ("a", "b")
-    x = rng.normal(size=(galaxies, rng.integers(2, 8 if len(classes) == 2 else 5)))
+    family, classes = FAMILIES[rng.choice(list(FAMILIES), p=SHARES)]
+    galaxies = round(10 ** rng.uniform(1, 3.3 if family.is_softmax else 2.7))
+    x = rng.normal(size=(galaxies, rng.integers(2, 8 if classes == 2 else 5)))
     x[:, 0] = 1
     if rng.random() < 0.5:
         x[:, -1] = x[:, -1] > 0  # a flag, which often separates the classes in part
-    mean = np.zeros(x.shape[1])
-    mean[0] = rng.choice([0, -3, -5])
-    scale = np.full(x.shape[1], rng.choice([0.5, 2.0, 5.0]))
-    truth = rng.normal(mean, scale, (len(classes) - 1, len(mean)))
-    eta = np.column_stack([np.zeros(galaxies), x @ truth.T])
-    y = (eta + rng.gumbel(size=eta.shape)).argmax(axis=1)
+    mean, scale = np.zeros(x.shape[1]), np.full(x.shape[1], 0.5)
+    if family.is_softmax:
+        mean[0], scale[:] = rng.choice([0, -3, -5]), rng.choice([0.5, 2.0, 5.0])
+    elif classes:
+        mean[0], scale[:] = rng.choice([0, -1.7]), rng.choice([0.5, 2.0])
     columns = tuple(f"x{j}" for j in range(len(mean)))
-    family = Logistic() if len(classes) == 2 else Multinomial()
-    return Design(x, y, columns, mean, scale, classes, family), truth
+    design = Design(x, np.zeros(galaxies), columns, mean, scale, tuple("abcd"[:classes]), family)
+    truth = rng.normal(mean, scale, (1, *design.shape))
+    parameters = constrain(design, rng.normal(*free_priors(design))[None])
+    if rng.random() < 0.2:  # each galaxy's true row hides among three others
+        rows = np.repeat(x, 4, axis=0)
+        rows[:, 1] += rng.normal(0, 0.5, len(rows))
+        design = replace(design, x=rows, starts=np.arange(0, len(rows) + 1, 4))
+    eta = design.eta(truth, parameters)[:, :: len(design.x) // galaxies]
+    y = family.simulate(eta, rng, **family.keywords(design.classes, parameters))[:, 0]
+    if not classes and min(y.min(), 1 - y.max()) < 1e-12:
+        # Floats cannot hold such outcomes. To choose by the data alone leaves the ranks uniform.
+        return simulate(rng.integers(2**32))
+    return replace(design, y=y), truth, parameters
 
 
 def calibrate(backend: Backend, data_sets: int) -> pd.DataFrame:
     """A row for each data set: what it is like, and the ranks of the truth, from 0 to 1."""
 
     def one(seed: int) -> dict[str, object]:
-        design, truth = simulate(seed)
+        design, truth, true_parameters = simulate(seed)
         posterior = backend.fit(design, seed)
-        draws = np.concatenate([truth[None], posterior.flat])
-        log_likelihood = design.log_likelihood(draws[:201]).sum(axis=0)
-        values = (draws[:, -1, 0], draws[:, -1, -1], log_likelihood)
+        draws = np.concatenate([truth, posterior.flat])
+        parameters = {
+            name: np.concatenate([true_parameters[name], values])
+            for name, values in posterior.flat_parameters.items()
+        }
+        few = {name: values[:201] for name, values in parameters.items()}
+        values = {
+            "intercept": draws[:, -1, 0],
+            "slope": draws[:, -1, -1],
+            "log likelihood": design.log_likelihood(draws[:201], few).sum(axis=0),
+        }
+        if parameters:
+            values["parameter"] = np.hstack(list(parameters.values()))[:, -1]
         jitter = np.random.default_rng([seed, 1]).random()  # makes whole ranks continuous
-        ranks = [((value < value[0]).sum() + jitter) / len(value) for value in values]
+        counts = (
+            np.bincount(design.y, minlength=len(design.classes)) if design.classes else [np.nan]
+        )
+        plain = design.classes and design.starts is None
         return {
-            "galaxies": len(design.y),
-            "classes": len(design.classes),
-            "rarest": np.bincount(design.y, minlength=len(design.classes)).min(),
-            "separated": maximise_likelihood(design).log_likelihood > -1e-3,
+            "family": design.family.name,
+            "galaxies": design.galaxies,
+            "rows": design.starts is not None,
+            "rarest": min(counts),
+            "separated": bool(plain and maximise_likelihood(design).log_likelihood > -1e-3),
             "method": posterior.diagnostics.get("method"),
-            **dict(zip(QUANTITIES, ranks, strict=True)),
+            "parameter": np.nan,
+            **{name: ((v < v[0]).sum() + jitter) / len(v) for name, v in values.items()},
         }
 
     return pd.DataFrame(map_threads(one, range(data_sets)))
@@ -73,7 +108,8 @@ def summarise(results: pd.DataFrame) -> pd.DataFrame:
         "500 galaxies or more": results.query("galaxies >= 500"),
         "a class of 2 galaxies or fewer": results.query("rarest <= 2"),
         "completely separated": results.query("separated"),
-        "four classes": results.query("classes == 4"),
+        **{name: results[results["family"] == name] for name in FAMILIES},
+        "possible rows": results.query("rows"),
         "fitted by chains": results.query("method == 'hamiltonian'"),
     }
     rows = {}
@@ -84,7 +120,11 @@ def summarise(results: pd.DataFrame) -> pd.DataFrame:
                 "data sets": len(group),
                 "in 50%": (distances < 0.25).mean(),
                 "in 95%": (distances < 0.475).mean(),
-                **{f"p, {key}": kstest(group[key], "uniform").pvalue for key in QUANTITIES},
+                **{
+                    f"p, {key}": kstest(group[key].dropna(), "uniform").pvalue
+                    for key in QUANTITIES
+                    if group[key].notna().any()
+                },
             }
     return pd.DataFrame.from_dict(rows, orient="index")
 

@@ -1,0 +1,48 @@
+"""The built-in families' densities against SciPy's, and their shortcuts against themselves."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from scipy.special import expit
+
+from kinreg import Family
+from kinreg_families import Beta, Ordinal, Probit
+
+seeds = st.integers(0, 2**32 - 1)
+
+
+@given(seeds, st.integers(1, 700), st.integers(1, 40), st.floats(-3, 5))
+def test_beta_density_for_tables_of_any_size(seed, rows, draws, log_precision):
+    rng = np.random.default_rng(seed)
+    y, eta = rng.uniform(1e-6, 1 - 1e-6, (rows, 1)), rng.normal(0, 4, (1, rows, draws))
+    precision = 10**log_precision * rng.uniform(0.5, 2, (1, 1, draws))
+    expected = stats.beta.logpdf(y, expit(eta[0]) * precision[0], expit(-eta[0]) * precision[0])
+    found = Beta().log_likelihood(y, eta, precision=precision)
+    assert np.allclose(found, expected, rtol=1e-9, atol=1e-8)
+
+
+def test_ordinal_probabilities_are_differences_of_logistic_functions():
+    eta, cutpoint = np.linspace(-6, 9, 31)[None], np.array([[1.0], [3.5]])
+    beyond = expit(eta - np.array([[-np.inf], [0], [1], [3.5], [np.inf]]))
+    found = np.exp(Ordinal().log_probabilities(eta, cutpoint=cutpoint))
+    assert found == pytest.approx(-np.diff(beyond, axis=0))
+
+
+@pytest.mark.parametrize(("family", "classes"), [(Probit(), 2), (Ordinal(), 2), (Ordinal(), 5)])
+def test_shortcuts_agree_with_the_probabilities(family, classes):
+    rng = np.random.default_rng(0)
+    y, eta = rng.integers(classes, size=(50, 1)), rng.normal(0, 200, (1, 50, 7))
+    cutpoints = {"cutpoint": rng.random((3, 1, 7)).cumsum(axis=0)} if classes > 2 else {}
+    expected = Family.log_likelihood(family, y, eta, **cutpoints)
+    assert family.log_likelihood(y, eta, **cutpoints) == pytest.approx(expected)
+
+
+def test_a_subclass_with_another_link_does_not_inherit_the_shortcut():
+    class Sharper(Probit):
+        def log_probabilities(self, eta):
+            return super().log_probabilities(2 * eta)
+
+    found = Sharper().log_likelihood(np.array([[1]]), np.full((1, 1, 1), 0.5))
+    assert found == pytest.approx(stats.norm.logcdf(1))

@@ -1,5 +1,6 @@
 """How kinreg compiles its inner loops."""
 
+import gc
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -20,7 +21,7 @@ _OPTIONS: dict[str, Any] = {
 helper = numba.njit(**_OPTIONS, no_cpython_wrapper=True)
 """For parts of kernels, which Python never calls. They compile sooner, and may return lanes."""
 
-in_order = numba.njit(fastmath={"contract"}, forceinline=True)
+in_order = numba.njit(fastmath={"contract"}, forceinline=True, no_cfunc_wrapper=True)
 """For helpers of kernels that round by adding a constant, which reordering would cancel."""
 
 
@@ -30,10 +31,23 @@ def kernel(function: Callable[..., Any]) -> Any:
     Sums may be reordered, so that they vectorise, but infinities and NaN keep their meaning.
     From a read-only install Numba keeps the code in the user's cache folder.
     """
-    compiled = numba.njit(function, **_OPTIONS)
+    dispatcher = numba.njit(function, **_OPTIONS)
     with suppress(RuntimeError):  # no folder can be written: compile in every process
-        compiled.enable_caching()
-    return compiled
+        dispatcher.enable_caching()
+    compile_signature = dispatcher.compile
+
+    def compile_without_collecting(signature: Any) -> Any:
+        # The compiler makes so many objects that collecting them took a tenth of its time.
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return compile_signature(signature)
+        finally:
+            if collecting:
+                gc.enable()
+
+    dispatcher.compile = compile_without_collecting
+    return dispatcher
 
 
 def read_only(array: np.ndarray) -> np.ndarray:

@@ -21,13 +21,13 @@ from kinreg.numerics.newton import (
     SEPARATING,
     STRIDE,
     TOLERANCE,
-    maximise,
+    climb,
     orthonormalise,
 )
 
 _MOST_EVALUATIONS = 400
 _NEAR_MAXIMUM = 1e-5  # a last step that promises less misses by about 1e-8
-_NO_PRIOR = np.empty((2, 0))
+_LONGEST_FREE_STEP = 8.0  # since most free values are logarithms
 _ROUNDING = 1e-5  # a promised gain that differences are too rough to realise
 _FLATTEST = 1e-13  # curvature, relative to a coordinate's own, that rounding leaves meaningful
 
@@ -77,15 +77,13 @@ def maximise_likelihood(design: Design) -> MaxLikelihood:
     >>> maximise_likelihood(design).coefficients.round(2)
     array([[-1.1]])
     """
-    if _suits_kernel(design):
-        value, rank, peak = _by_kernel(design, _NO_PRIOR, _NEAR_MAXIMUM)
-        return MaxLikelihood(value, rank * len(peak.coefficients), peak.coefficients)
-    basis, mixing = design.x.T.copy(), np.eye(len(design.columns))
-    rank = orthonormalise(basis, mixing)
-    flat = np.zeros((2, design.shape[0] * rank + free_priors(design).shape[1]))
-    value, peak = _newton(replace(design, x=basis[:rank].T), flat, _NEAR_MAXIMUM)
-    coefficients = peak.coefficients @ mixing[:rank]
-    return MaxLikelihood(value, flat.shape[1], coefficients, constrain(design, peak.free))
+    x = design.x.T
+    basis, mixing = np.empty(x.shape), np.empty((len(x), len(x)))
+    rank = orthonormalise(read_only(x), basis, mixing)
+    size = design.shape[0] * rank + sum(p.size for p in design.family_parameters)
+    value, peak = _maximise(design, basis[:rank], np.zeros((2, size)), _NEAR_MAXIMUM)
+    coefficients = peak.coefficients.dot(mixing[:rank])
+    return MaxLikelihood(value, size, coefficients, constrain(design, peak.free))
 
 
 def find_mode(design: Design, *, near: float = TOLERANCE) -> Mode:
@@ -109,9 +107,7 @@ def find_mode(design: Design, *, near: float = TOLERANCE) -> Mode:
     >>> find_mode(design).coefficients.round(2)
     array([[-0.51]])
     """
-    if _suits_kernel(design):
-        return _by_kernel(design, priors(design), near)[2]
-    return _newton(design, priors(design), near)[1]
+    return _maximise(design, design.x.T, priors(design), near)[1]
 
 
 def is_plain_softmax(design: Design) -> bool:
@@ -120,13 +116,21 @@ def is_plain_softmax(design: Design) -> bool:
     return plain and not design.blocks and design.family.is_softmax
 
 
-def _suits_kernel(design: Design) -> bool:
+def _maximise(design: Design, x: np.ndarray, prior: np.ndarray, near: float) -> tuple[float, Mode]:
+    """With `x` (columns, rows) in place of the design's, and a `prior` as `priors` gives it."""
     if design.blocks:
         raise KinregError(
             f"A model with {design.blocks[0].name} has effects with a learned scale, so its "
             'likelihood has no maximum to report, and it has no AIC or BIC. Use "elpd_loo".'
         )
-    return is_plain_softmax(design)
+    if not is_plain_softmax(design):
+        return _newton(replace(design, x=x.T), prior, near)
+    beta, curvature = np.empty(prior.shape[1]), np.empty((prior.shape[1],) * 2)
+    beta[:1] = math.nan
+    value = climb(read_only(x), read_only(design.y), prior, beta, curvature, near)
+    if math.isnan(value):
+        raise _no_best_fit(design)
+    return value, Mode(beta.reshape(design.shape[0], len(x)), curvature)
 
 
 def _no_best_fit(design: Design) -> KinregError:
@@ -134,15 +138,6 @@ def _no_best_fit(design: Design) -> KinregError:
         f"No best fit was found for {', '.join(design.columns)}. "
         "Look for extreme values in these columns, and rescale or remove them."
     )
-
-
-def _by_kernel(design: Design, prior: np.ndarray, near: float) -> tuple[float, int, Mode]:
-    beta = np.empty(design.shape)
-    curvature = np.empty((beta.size, beta.size))
-    value, rank = maximise(read_only(design.x.T), read_only(design.y), prior, beta, curvature, near)
-    if math.isnan(value):
-        raise _no_best_fit(design)
-    return value, rank, Mode(beta, curvature)
 
 
 def _newton(design: Design, prior: np.ndarray, near: float) -> tuple[float, Mode]:
@@ -165,6 +160,7 @@ def _newton(design: Design, prior: np.ndarray, near: float) -> tuple[float, Mode
     best, gradient, curvature = expand(point)
     step, length, before = _ascent(curvature, gradient), 1.0, 0.0
     for _ in range(_MOST_EVALUATIONS):
+        length = min(length, _LONGEST_FREE_STEP / np.abs(step[size:]).max(initial=1e-300))
         promised = 0.5 * gradient @ step
         trusted = promised < min(near, QUADRATIC * before)
         if trusted or promised < TOLERANCE or (length < 1e-3 and promised < _ROUNDING):

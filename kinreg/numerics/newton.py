@@ -79,11 +79,15 @@ def add_likelihood(
 
 @helper
 def _solve(curvature: np.ndarray, gradient: np.ndarray, step: np.ndarray) -> None:
-    """Cholesky solution that stays put along directions whose curvature is lost in rounding."""
+    """Cholesky solution that stays put along directions whose curvature is lost in rounding.
+
+    It also mirrors the lower half of `curvature` into the upper.
+    """
     size = len(step)
     root = np.empty((size, size))
     for j in range(size):
         for m in range(j):
+            curvature[m, j] = curvature[j, m]
             root[j, m] = (curvature[j, m] - dot(root[j, :m], root[m])) / root[m, m]
         pivot = curvature[j, j] - dot(root[j, :j], root[j])
         root[j, j] = math.sqrt(pivot) if pivot > 1e-14 * curvature[j, j] else math.inf
@@ -92,6 +96,19 @@ def _solve(curvature: np.ndarray, gradient: np.ndarray, step: np.ndarray) -> Non
         step[j] /= root[j, j]
         for m in range(j):
             step[m] -= root[j, m] * step[j]
+
+
+@helper
+def _start(x: np.ndarray, y: np.ndarray, beta: np.ndarray) -> None:
+    """Match the class shares, which the constant first column can do alone."""
+    counts = np.empty(len(beta) // len(x) + 1)
+    for k in range(len(counts)):
+        counts[k] = 0.5
+    for i in range(len(y)):
+        counts[y[i]] += 1
+    for j in range(len(beta)):
+        first = j % len(x) == 0 and len(y) > 0
+        beta[j] = math.log(counts[j // len(x) + 1] / counts[0]) / x[0, 0] if first else 0.0
 
 
 @kernel
@@ -105,13 +122,16 @@ def climb(
 ) -> float:
     """Move `beta` to the maximum and return the log density there, or NaN on failure.
 
-    `prior` holds each column's mean and precision. `curvature` receives the lower half of the
-    negative Hessian. Once convergence is quadratic and less than `near` is to be gained, the last
-    step is taken on trust, and the curvature is that of the point before.
+    `prior` holds each column's mean and precision, and `curvature` receives the negative Hessian.
+    If `beta` starts with NaN, the climb starts from the class shares. Once convergence is quadratic
+    and less than `near` is to be gained, the last step is taken on trust, and the curvature is that
+    of the point before.
     """
     size = len(beta)
     scratch = np.empty((2, size))
     gradient, step = scratch[0], scratch[1]
+    if size and math.isnan(beta[0]):
+        _start(x, y, beta)
     best, promised, length = -math.inf, math.inf, 0.0
     for _ in range(_MOST_STEPS):
         value = 0.0
@@ -144,68 +164,34 @@ def climb(
 
 
 @kernel
-def maximise(
-    x: np.ndarray,
-    y: np.ndarray,
-    prior: np.ndarray,
-    beta: np.ndarray,
-    curvature: np.ndarray,
-    near: float,
-) -> tuple[float, int]:
-    """`climb` from nothing. Writes `beta` (classes - 1, columns), and returns the value and rank.
+def orthonormalise(x: np.ndarray, basis: np.ndarray, mixing: np.ndarray) -> int:
+    """Gram-Schmidt, which skips dependent columns and returns the rank.
 
-    With a `prior` of no columns, the likelihood is maximised in an orthonormal basis, whatever the
-    units and collinearity. Otherwise the whole of `curvature` is written.
-    """
-    others, columns = beta.shape
-    flat, rank = prior.shape[1] == 0, columns
-    basis, mixing = np.zeros((columns, -(-len(y) // 4) * 4)), np.zeros((columns, columns))
-    for j in range(columns):
-        mixing[j, j] = 1.0
-        for i in range(len(y)):
-            basis[j, i] = x[j, i]
-    if flat:
-        rank = orthonormalise(basis, mixing)
-        prior = np.zeros((2, rank))
-    # Start from the class shares, which the constant first column can match alone.
-    counts, point = np.zeros(others + 1), np.zeros(others * rank)
-    for i in range(len(y)):
-        counts[y[i]] += 1
-    for k in range(others if len(y) * rank else 0):
-        point[k * rank] = math.log((counts[k + 1] + 0.5) / (counts[0] + 0.5)) / basis[0, 0]
-    value = climb(basis[:rank], y, prior, point, curvature, near)
-    for k in range(others):
-        for j in range(columns):
-            beta[k, j] = 0.0
-            for m in range(rank):
-                beta[k, j] += point[k * rank + m] * mixing[m, j]
-    for j in range(len(point)):
-        for m in range(j):
-            curvature[m, j] = curvature[j, m]
-    return value, rank
-
-
-@kernel
-def orthonormalise(x: np.ndarray, mixing: np.ndarray) -> int:
-    """Gram-Schmidt in place, which skips dependent columns and returns the rank.
-
-    The first `rank` rows of `x` end as `mixing @ x`, if `mixing` starts as the identity.
+    The first `rank` rows of `basis` end as `mixing @ x`.
     """
     rank = 0
     for j in range(len(x)):
-        before = dot(x[j], x[j])
+        new, recipe = basis[rank], mixing[rank]
+        for i in range(len(new)):
+            new[i] = x[j, i]
+        for i in range(len(x)):
+            recipe[i] = 1.0 if i == j else 0.0
+        before = dot(new, new)
         for m in range(rank):
-            overlap = dot(x[j], x[m])
-            for i in range(x.shape[1]):
-                x[j, i] -= overlap * x[m, i]
-            for i in range(len(x)):
-                mixing[j, i] -= overlap * mixing[m, i]
-        after = dot(x[j], x[j])
+            overlap = dot(new, basis[m])
+            _add_multiple(new, -overlap, basis[m])
+            _add_multiple(recipe, -overlap, mixing[m])
+        after = dot(new, new)
         if after > 1e-22 * before:
-            scale = 1 / math.sqrt(after)
-            for i in range(x.shape[1]):
-                x[rank, i] = scale * x[j, i]
+            for i in range(len(new)):
+                new[i] *= 1 / math.sqrt(after)
             for i in range(len(x)):
-                mixing[rank, i] = scale * mixing[j, i]
+                recipe[i] *= 1 / math.sqrt(after)
             rank += 1
     return rank
+
+
+@helper
+def _add_multiple(total: np.ndarray, factor: float, values: np.ndarray) -> None:
+    for i in range(len(total)):
+        total[i] += factor * values[i]

@@ -52,12 +52,17 @@ def fill(
     """Write the rows' part of `contrasts`, and return their log likelihoods at the mode."""
     factors, positions, offsets, own = contrasts[:4]
     (others, columns), rows = coefficients.shape, len(labels)
-    eta, normaliser, by_row = np.zeros((others + 1, rows)), np.zeros(rows), np.zeros(rows)
+    work, by_row = np.empty((2 * others + 2, rows)), np.empty(rows)
+    eta, normaliser = work[: others + 1], work[-1]
     for k in range(others):
+        for i in range(rows):
+            eta[0, i] = eta[k + 1, i] = 0.0
         for j in range(columns):
             for i in range(rows):
                 eta[k + 1, i] += coefficients[k, j] * x[j, i]
-    softmax(eta[1:].copy(), normaliser, by_row)
+        for i in range(rows):
+            work[others + 1 + k, i] = eta[k + 1, i]
+    softmax(work[others + 1 : -1], normaliser, by_row)
     for i in range(rows):
         normaliser[i] += precise_log(by_row[i])
     dense = factors.shape[1] == columns * min(others, 2)
@@ -103,6 +108,7 @@ def evaluate(
     shifts, terms = _lanes(most * others), _lanes(most * others)
     by_row, by_galaxy = _lanes(most), _lanes(galaxies if len(sums) else step)
     move, gradient, totals = _lanes(dimensions), _lanes(dimensions), _lanes(2)
+    wide = np.empty((2, LANES))
     with_controls = len(sums) + len(ratios) > 0
     simple = others == 1 and len(shares) + len(weights) == 0  # the commonest case
 
@@ -113,7 +119,9 @@ def evaluate(
             store(gradient, j, spread(0))
             for s in range(size):
                 move[j, s] = moves[start + s, j]
-        out, wide = ratios[start // LANES] if len(ratios) else by_galaxy, np.zeros((2, LANES))
+        out = ratios[start // LANES] if len(ratios) else by_galaxy
+        for s in range(size):
+            wide[0, s] = wide[1, s] = 0.0
         for first in range(0, galaxies, step):
             stop, place = min(first + step, galaxies), first if with_controls else 0
             begin, count = starts[first] * others, (starts[stop] - starts[first]) * others
@@ -145,7 +153,7 @@ def evaluate(
             # In double precision, since there may be a million galaxies.
             store(totals, 0, total)
             store(totals, 1, control)
-            for s in range(LANES):
+            for s in range(size):
                 wide[0, s] += totals[0, s]
                 wide[1, s] += totals[1, s]
         for s in range(size):

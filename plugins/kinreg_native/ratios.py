@@ -16,7 +16,7 @@ from kinreg_native.target import Target
 _SMALLEST_MEAN = 1e-3  # below it, ratio - 1 has lost too many digits
 _CELLS = 2**22  # galaxies × points examined at a time
 _UNWEIGHTED = np.empty(0)
-_MEAN, _NOISE, _SLOPE, _FACTOR = range(4)
+_MEAN, _NOISE, _SLOPE, _FACTOR = EXCESS, SQUARED, WITH_CONTROL, 3  # each made from that sum
 
 
 class Ratios:
@@ -116,10 +116,10 @@ def _summarise(
         batch_controls[b] += term
         control, weighted = control + term, weighted + point_weights[s] * term
         squared += term * term
-    for b in range(BATCHES):
-        for row, kind in ((_MEAN, EXCESS), (_NOISE, SQUARED), (_SLOPE, WITH_CONTROL)):
+    for b in range(len(sums)):
+        for kind in range(sums.shape[1]):
             for i in range(size):
-                table[row, i] += sums[b, kind, i]
+                table[kind, i] += sums[b, kind, i]
     mean, noise, slopes, factors = table[_MEAN], table[_NOISE], table[_SLOPE], table[_FACTOR]
     scale, per_square = 1 / total, 1 / squared
     for i in range(size):
@@ -138,7 +138,7 @@ def _summarise(
     for i in range(size):
         by_slope += factors[i] * slopes[i]
         by_mean += factors[i] * (mean[i] - 1)
-    for b in range(BATCHES):
+    for b in range(len(sums)):
         found = 0.0
         for i in range(size):
             found += factors[i] * sums[b, EXCESS, i] if factors[i] else 0.0
@@ -171,10 +171,10 @@ def _examine(
         noise, squares = 0.0, 0.0
         for i in range(galaxies[n], size, len(weights) if len(weights) else size):
             noise = noise if table[_NOISE, i] <= noise else table[_NOISE, i]
-            for b in range(BATCHES if table[_FACTOR, i] else 0):
+            for b in range(len(sums) if table[_FACTOR, i] else 0):
                 found = sums[b, EXCESS, i] / total - table[_SLOPE, i] * batches[1, b]
                 out[n, 1 + b] += table[_FACTOR, i] * (found - batches[0, b] * (table[_MEAN, i] - 1))
-        for b in range(BATCHES):
+        for b in range(len(sums)):
             squares += out[n, 1 + b] * out[n, 1 + b] * (BATCHES / (BATCHES - 1))
         scatter = math.sqrt(squares) / (weights[galaxies[n]] if len(weights) else 1.0)
         measured = noise / 2 if scatter < noise / 2 else scatter if scatter < noise else noise

@@ -13,10 +13,10 @@ from kinreg.catalogue.conversion import convert
 from kinreg.catalogue.derivation import derive_flags, lineage, refresh, source_columns
 from kinreg.catalogue.expressions import columns_in, evaluate
 from kinreg.catalogue.mapping import blanked
-from kinreg.catalogue.placeholders import distant_codes, far_values
 from kinreg.catalogue.preparation import refuse_far
 from kinreg.catalogue.sample import Sample, as_sample
 from kinreg.catalogue.standard import STANDARD
+from kinreg.catalogue.strays import distant_codes, far_values
 from kinreg.catalogue.values import has, measurements
 from kinreg.errors import KinregError, suggest
 from kinreg.tables import find_column, origin

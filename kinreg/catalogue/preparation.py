@@ -11,9 +11,9 @@ from kinreg.catalogue import marks
 from kinreg.catalogue.conventions import BEARING, LabelDefinition
 from kinreg.catalogue.derivation import derive_flags, lineage, refresh, source_columns
 from kinreg.catalogue.expressions import is_truth
-from kinreg.catalogue.placeholders import far_values
 from kinreg.catalogue.sample import Sample
 from kinreg.catalogue.spin import is_spin, refuse_spin_predictors
+from kinreg.catalogue.strays import far_values
 from kinreg.catalogue.values import (
     describe_column,
     has,
@@ -88,19 +88,14 @@ def prepare(
 def _refuse_mixed(sample: Sample, names: Sequence[str], rows: np.ndarray) -> None:
     """Refuse pooled rows that differ in what one of the named columns means."""
     table = sample.table
-    behind = (
-        {n for name in names for n in lineage(sample.conventions, name)} if sample.mixed else ()
-    )
-    for key in ("label", "sfr_kind", "lambda_corrections"):
-        for name in (
-            n for n in BEARING[key] if key in sample.mixed and n in map(str.lower, behind)
-        ):
-            if not has(table, name):
-                continue
-            known = table[find_column(table, name)].notna().to_numpy()
-            records = marks.read_marks(table[known & rows])[1]
-            if len(values := marks.declared_values(records, key)) > 1:
-                raise KinregError(_mixture(key, name, values))
+    behind = {source.lower() for name in names for source in lineage(sample.conventions, name)}
+    for key in reversed(sample.mixed):  # the label first, which matters most
+        for name in BEARING.get(key, ()):
+            if name in behind and has(table, name):
+                known = table[find_column(table, name)].notna().to_numpy()
+                records = marks.read_marks(table[known & rows])[1]
+                if len(values := marks.declared_values(records, key)) > 1:
+                    raise KinregError(_mixture(key, name, values))
 
 
 def _mixture(key: str, name: str, values: list[Any]) -> str:
@@ -135,11 +130,8 @@ def refuse_far(
     others = others or f"its other values ({rest.min():.4g} to {rest.max():.4g})"
     listed = ", ".join(f"{value:.9g}" for value in far[:5]) + (", ..." if far.size > 5 else "")
     # `real` would let its fill values in too.
-    given = numbers(table, label, real=True)
-    fills = ", ".join(
-        f"{fill:.9g}"
-        for fill in np.unique(given[np.isnan(numbers(table, label)) & ~np.isnan(given)])
-    )
+    given, kept = numbers(table, label, real=True), numbers(table, label)
+    fills = ", ".join(f"{fill:.9g}" for fill in np.setdiff1d(given[~np.isnan(given)], kept))
     real = f'"real": True, "missing": [{fills}]' if fills else '"real": True'
     raise KinregError(
         f"{describe_column(table, label)} holds {listed} in {apart.sum():,} of its rows, far from "

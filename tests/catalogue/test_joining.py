@@ -116,5 +116,5 @@ def test_a_joined_table_is_read_and_converted_as_it_is_described(sample, tmp_pat
 
 
 def test_rows_that_the_reader_skipped_are_noted(sample, tmp_path):
-    (path := tmp_path / "halos.csv").write_text(f"id,halo\n{LONG},13\n#{LONG + 1},12\n5,11\n")
+    (path := tmp_path / "halos.csv").write_text(f"id,halo\n{LONG},13\n# {LONG + 1},12\n5,11\n")
     assert "Skipped 1" in sample.join(path).notes[0]

@@ -1,11 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import kinreg
 from kinreg import Conventions, KinregError
 from kinreg.catalogue import Declared, align, as_sample, measurements, prepare
-from kinreg.catalogue.placeholders import far_values
+from kinreg.catalogue.strays import far_values
 
 N = 1486
 HONEST = {
@@ -66,6 +68,17 @@ def test_spikes_and_strays_are_refused_until_explained(value, rows):
 def test_a_code_among_flags_or_classes_is_found(code, top):
     values = np.append(np.random.default_rng(0).integers(top + 1, size=500), [code] * 3)
     assert far_values(values.astype(float)).tolist() == [code]
+
+
+def test_strays_at_both_ends_do_not_hide_each_other():
+    values = np.append(halos()["halo"], [-5000, 5000, 7000])
+    assert far_values(values).tolist() == [-5000, 5000, 7000]
+
+
+@given(st.lists(st.floats(-1e300, 1e300) | st.sampled_from([0.0, -1.0, np.nan])))
+def test_any_column_gets_a_verdict_that_leaves_some_of_it(values):
+    far, distinct = far_values(np.array(values)), {v for v in values if not np.isnan(v)}
+    assert set(far) < distinct or not distinct
 
 
 def test_arithmetic_does_not_hide_a_placeholder_but_a_comparison_may_look_for_one():

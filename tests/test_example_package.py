@@ -31,6 +31,10 @@ name = "firth"
 [surprises]
 top = 5
 """
+DEFAULT_STUDY = """
+survey = { name = "simulated", n = 400 }
+model = { family = "cloglog" }
+"""
 
 
 @pytest.fixture(scope="module")
@@ -87,7 +91,7 @@ def test_a_study_runs_through_it(python, tmp_path):
 
 @pytest.mark.slow
 def test_its_family_runs_a_default_study(python, tmp_path):
-    (tmp_path / "study.toml").write_text('survey = "simulated"\n[model]\nfamily = "cloglog"\n')
+    (tmp_path / "study.toml").write_text(DEFAULT_STUDY)
     python("kinreg", "run", "study.toml", "--out", "out", cwd=tmp_path)
     assert not json.loads((tmp_path / "out" / "results.json").read_text())["failed"]
     assert "log of the rate" in (tmp_path / "out" / "report.html").read_text("utf-8")

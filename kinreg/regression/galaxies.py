@@ -19,6 +19,7 @@ _IDENTIFIERS = (
     *("id", "catid", "cataid", "mangaid", "plateifu", "objid", "specobjid", "gass"),
     *("galaxy_id", "galaxyid", "gal_id", "galid", "galaxy", "name"),
 )
+_MOST_VISITS = 10  # rows for each value, on average, of a column that names galaxies
 
 
 def having(whole: Sample, needs: Mapping[str, np.ndarray]) -> Sample:
@@ -55,7 +56,7 @@ def each_once(sample: Sample, used: Sequence[str], groups: Collection[str], rule
     table = sample.table
     if table.index.name is not None and not has(table, table.index.name):
         table = table.reset_index()
-    name = next((name for name in _IDENTIFIERS if has(table, name)), None)
+    name = next((name for name in _IDENTIFIERS if _identifies(table, name, used)), None)
     if rule == "independent" or name is None or name in map(str.lower, groups):
         return sample
     label = find_column(table, name)
@@ -72,6 +73,14 @@ def each_once(sample: Sample, used: Sequence[str], groups: Collection[str], rule
             "if they are different galaxies."
         )
     return sample.keep(~repeats, f"first row of its {label}")
+
+
+def _identifies(table: pd.DataFrame, name: str, used: Sequence[str]) -> bool:
+    """`id` always does. Another such column may be a predictor, or name a cluster or a type."""
+    if not has(table, name) or name == "id":
+        return has(table, name)
+    names = table[find_column(table, name)]
+    return name not in map(str.lower, used) and names.nunique() * _MOST_VISITS >= names.count()
 
 
 def _keys(table: pd.DataFrame, names: pd.Series, *, is_standard: bool) -> pd.DataFrame:

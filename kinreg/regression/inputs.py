@@ -15,6 +15,7 @@ from kinreg.regression.population.mixture import Mixture
 from kinreg.regression.population.possible import Possibilities, group_rows, input_columns
 from kinreg.regression.population.reading import (
     Variable,
+    is_exact,
     named,
     refuse_unknown,
     refuse_wide,
@@ -130,6 +131,9 @@ def _population(
         if named(uncertainty.errors, name) and not any(same(name, column) for column in known):
             sources = " and ".join(source_columns(card.conventions, [name]))
             raise KinregError(f"errors names {name!r}. Give the errors of {sources} instead.")
+    if is_exact(sample.table, wanted, uncertainty):
+        # Only unusual combinations are looked for, and a category of many levels is large.
+        known = [v.column for v in card.population.variables if v.kind == "continuous"]
     wanted += uncertainty.auxiliary
     return card.population.over([c for c in known if any(same(c, name) for name in wanted)])
 

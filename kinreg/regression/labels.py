@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from kinreg.catalogue.companions import flag_label, limit_sides
 from kinreg.catalogue.values import numbers
 from kinreg.errors import KinregError, suggest
 from kinreg.options import Options
@@ -128,7 +129,10 @@ def _categories(table: pd.DataFrame, column: str) -> pd.Categorical:
 
 
 def _numbers(table: pd.DataFrame, column: str) -> np.ndarray:
-    return numbers(table, find_column(table, column))
+    """The outcome's values. A limit is none."""
+    values = numbers(table, label := find_column(table, column))
+    flags = flag_label(table, label)
+    return values if flags is None else np.where(limit_sides(table[flags]) == "", values, np.nan)
 
 
 def shares_in(table: pd.DataFrame, outcome: str) -> np.ndarray | None:

@@ -64,6 +64,11 @@ def test_spins_at_an_end_are_moved_in_and_counted(spins):
     assert problem.design.galaxies == 399
 
 
+def test_a_limit_on_the_outcome_is_no_measurement(spins):
+    table = spins.assign(l_lambda_r=["<"] * 5 + [""] * 395)
+    assert build(table, "lambda_r").sample.cuts["removed"].tolist() == [5]
+
+
 @pytest.mark.parametrize(
     ("change", "options", "message"),
     [

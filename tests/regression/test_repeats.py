@@ -39,5 +39,6 @@ def test_rows_that_differ_need_a_choice(twice):
 def test_honest_tables_keep_every_row(twice):
     assert used(twice.assign(survey=np.repeat(["a", "b"], 400))) == 800
     assert used(twice, ["log_mass", "(1|id)"]) == 800
+    assert used(twice.drop(columns="id").assign(name=np.repeat(["Coma", "Virgo"], 400))) == 800
     for blank in (-99, None):
         assert used(twice.assign(id=twice["id"].where(twice.index < 400, blank))) == 800

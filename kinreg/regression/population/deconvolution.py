@@ -8,6 +8,7 @@ from kinreg.regression.population.mixture import Mixture, Observed
 
 MAX_COMPONENTS = 6
 MIN_MEMBERS = 15  # of a component, so that none describes a single galaxy
+_MOST_GAIN = 1.0  # in log likelihood, that a split can be hoped to give each galaxy
 _CONVERGED = 0.03  # gain in log likelihood from one step
 _MAX_STEPS = 60
 _TRIES = 2  # splits that may fail before the mixture is taken to be rich enough
@@ -33,7 +34,8 @@ class Deconvolution:
         mixture, value, shares = self._converge(start)
         size = len(self.centres)
         price = (size + 1) * (size + 2) / 2 * np.log(self.weights.sum()) / 2
-        while len(mixture) < MAX_COMPONENTS:
+        # With very many variables no split could pay, and trying one is slow.
+        while len(mixture) < MAX_COMPONENTS and price < _MOST_GAIN * self.weights.sum():
             for component, variable in self._least_normal(shares):
                 richer, gained, new_shares = self._converge(_split(mixture, component, variable))
                 if gained > value + price and new_shares.sum(axis=1).min() >= MIN_MEMBERS:

@@ -22,6 +22,7 @@ from kinreg.regression.population.reading import (
     Reading,
     Variable,
     choose_variables,
+    is_exact,
     refuse_wide,
     same,
     slices,
@@ -112,9 +113,9 @@ def find_possibilities(
     numeric = list(dict.fromkeys(factor.column for factor in factors if not factor.is_label))
     categories = (factor.column for factor in factors if factor.function == "C")
     labelled = [name for name in dict.fromkeys(categories) if name not in numeric]
-    sources = [*numeric, *source_columns(sample.conventions, numeric)]
-    has_limits = any(has(sample.table, limit_column(name)) for name in sources)
-    if not (uncertainty.errors or uncertainty.missing == "model" or has_limits):
+    if is_exact(
+        sample.table, [*numeric, *source_columns(sample.conventions, numeric)], uncertainty
+    ):
         return None
     variables = choose_variables(sample, numeric, labelled, uncertainty)
     return Possibilities.of(

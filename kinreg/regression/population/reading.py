@@ -61,6 +61,12 @@ def same(name: str, other: str) -> bool:
     return name.strip().lower() == other.strip().lower()
 
 
+def is_exact(table: pd.DataFrame, columns: Iterable[str], uncertainty: Uncertainty) -> bool:
+    """Whether these columns are sure to be taken as they stand, without reading them."""
+    has_limits = uncertainty.upper_limits or any(has(table, limit_column(c)) for c in columns)
+    return not (uncertainty.errors or uncertainty.missing == "model" or has_limits)
+
+
 def choose_variables(
     sample: Sample, numeric: Iterable[str], labelled: Collection[str], uncertainty: Uncertainty
 ) -> tuple[Variable, ...]:

@@ -83,7 +83,7 @@ class Card(Options):
             priors=dict(zip(design.columns, priors, strict=True)),
             conventions=sample.conventions,
             ranges={column: _range(values) for column, values in inputs.items()},
-            population=Deferred(partial(describe_population, sample, *learned_from)),
+            deferred_population=Deferred(partial(describe_population, sample, *learned_from)),
             galaxies=design.galaxies,
             counts=tuple(int(np.sum(design.y == k)) for k in range(len(design.classes))),
             fingerprint=problem.fingerprint(),

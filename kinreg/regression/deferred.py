@@ -1,7 +1,7 @@
 """Work that is put off until its result is needed, as most of a search's never is."""
 
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar, get_args
+from typing import Any, Generic, TypeVar, get_args, overload
 
 from pydantic import GetCoreSchemaHandler
 from pydantic_core import core_schema
@@ -10,12 +10,16 @@ Result = TypeVar("Result")
 
 
 class Deferred(Generic[Result]):
-    """A value, or a function that gives it. Calling this computes it at most once a thread.
+    """A value, or a function that gives it. Calling this gives the value, and keeps it.
 
     functools.cached_property holds one lock for all instances in Python 3.11, stalling a search.
     """
 
-    def __init__(self, source: Result | Callable[[], Result]) -> None:
+    @overload
+    def __init__(self, source: Callable[[], Result]) -> None: ...
+    @overload
+    def __init__(self, source: Result) -> None: ...
+    def __init__(self, source: Any) -> None:
         self._source = source
 
     @property

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import numpy as np
 import pandas as pd
@@ -92,7 +92,7 @@ def _keys(table: pd.DataFrame, names: pd.Series, *, is_standard: bool) -> pd.Dat
         )
     else:
         # Identifiers that have lost digits cannot be compared, which is an error only for `id`.
-        with suppress(() if is_standard else KinregError):
+        with nullcontext() if is_standard else suppress(KinregError):
             keys[0] = identifier_keys(names)[0].to_numpy()
     if has(table, "survey"):
         keys[1] = table[find_column(table, "survey")].to_numpy()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from kinreg.catalogue import Sample, has, source_columns
 from kinreg.errors import KinregError, suggest
@@ -73,6 +74,8 @@ class Inputs:
         groups = group_rows(card.terms, sample.table.assign(**absent))
         unknown = (f"Averaged over the groups, as the table has no column {c!r}." for c in absent)
         notes = (*found.reading.notes, *found.describe(complete), *unknown)
+        if uncertainty.missing == "model" and _has_filled(found):
+            notes += ("Assumed that missing inputs are like those of similar training galaxies.",)
         masks = complete, found.uncertain & complete, outside & complete
         return cls(*masks, notes, card.terms, found, mixture, groups)
 
@@ -144,6 +147,10 @@ def _refuse_wide_errors(card: Card, found: Possibilities) -> None:
         if column in card.ranges and observed.errors[place.start].any():
             errors = observed.errors[place.start, observed.measured[place.start]]
             refuse_wide(column, errors, float(np.ptp(card.ranges[column])))
+
+
+def _has_filled(found: Possibilities) -> bool:
+    return any((pd.isna(found.given[name]) & rows).any() for name, rows in found.unsure.items())
 
 
 def _complete(terms: tuple[Term, ...], found: Possibilities, galaxies: int) -> np.ndarray:

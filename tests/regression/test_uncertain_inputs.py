@@ -71,6 +71,17 @@ def test_errors_do_not_leak_into_a_flag_or_a_category(term):
     assert np.abs(z_scores(modelled.design, truth)).max() < 2.5
 
 
+def test_errors_are_judged_within_each_of_a_few_groups(galaxies):
+    host = np.resize(["a", "b"], 400)
+    table = galaxies.assign(host=host, log_mass=galaxies["log_mass"] / 2 + 5 + (host == "a"))
+    problem = build(table, ["log_mass", "(1|host)"], errors={"log_mass": 0.2})
+    assert (problem.design.blocks[0].index == problem.design.each_row(host == "b")).all()
+    means = np.array([rows_of(problem, galaxy, "log_mass").mean() for galaxy in range(400)])
+    np.testing.assert_allclose(
+        pd.Series(means).groupby(host).mean(), table["log_mass"].groupby(host).mean(), atol=0.005
+    )
+
+
 def test_samis_gaps_agree_with_stans_joint_model(shared):
     table = pd.read_csv(shared / "reference" / "sami_all.csv")
     predictors = ["log_mass", "log_sfr", "log_re", "log_sigma5"]
@@ -183,6 +194,7 @@ def test_a_prediction_without_an_sfr_is_the_average_over_galaxies_of_that_mass(m
     exact = model.predict(alike)
     without = model.predict({"log_mass": 10.8}, missing="model")
     assert without["p_slow"].item() == pytest.approx(exact["p_slow"].mean(), abs=0.02)
+    assert "similar training galaxies" in without.attrs["assumptions"][-1]
     assert without["p_slow_sd"].item() > 3 * exact["p_slow_sd"].mean()
 
 

@@ -35,6 +35,8 @@ from kinreg.tables import find_column
 FIRST_ROWS = 16
 MAX_CELLS = 2**27
 """The most numbers in a design with possible rows: a gigabyte."""
+MAX_GROUPS = 30
+"""The most groups that a population tells apart."""
 REPLICATES = 16
 _REPLICATE_STEPS = 10
 # Galaxies that a population is fitted to, where a fit rests on it and where only predictions do.
@@ -117,7 +119,10 @@ def find_possibilities(
         sample.table, [*numeric, *source_columns(sample.conventions, numeric)], uncertainty
     ):
         return None
-    variables = choose_variables(sample, numeric, labelled, uncertainty)
+    # Groups may differ in their true inputs, which would otherwise pass for effects of their own.
+    groups = [factor.column for factor in factors if factor.function == "|"]
+    few = [g for g in groups if sample.table[find_column(sample.table, g)].nunique() <= MAX_GROUPS]
+    variables = choose_variables(sample, numeric, [*labelled, *few], uncertainty)
     return Possibilities.of(
         sample.table, sample.conventions, numeric, labelled, variables, uncertainty
     )

@@ -52,7 +52,7 @@ class Observed:
         changes = np.flatnonzero(np.diff(traits[:, order], axis=1).any(axis=0)) + 1
         exact = self.exact
         for group in np.split(order, changes):
-            free = np.sum(~exact[:, group].all(axis=1))
+            free = int(np.sum(~exact[:, group].all(axis=1)))
             size = max(_CELLS // (components * max(free**2, len(exact))), 1)
             for start in range(0, len(group), size):
                 yield (galaxies := group[start : start + size]), self.take(galaxies)

@@ -164,24 +164,7 @@ class Fit(Model):
         return checks.check(self, self.problem, self.loo, by, bins, self._seed(seed))
 
     def save(self, path: str | os.PathLike[str]) -> Path:
-        """Write a file for `kinreg.load_model`: without the galaxies, and never over their files.
-
-        Parameters
-        ----------
-        path
-            Usually NAME.kinreg.
-
-        Returns
-        -------
-        pathlib.Path
-
-        Examples
-        --------
-        >>> import kinreg
-        >>> table = kinreg.classify(kinreg.load_survey("simulated"))
-        >>> kinreg.fit(table, predictors=["log_mass"]).save("mine.kinreg").name
-        'mine.kinreg'
-        """
+        """As `Model.save` does, but never over the files that the galaxies were read from."""
         refuse_overwrite(path, self.problem.sample.sources)
         return super().save(path)
 

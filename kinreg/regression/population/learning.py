@@ -38,7 +38,7 @@ MAX_CELLS = 2**27
 MAX_GROUPS = 30
 """The most groups that a population tells apart."""
 REPLICATES = 16
-_REPLICATE_STEPS = 10
+_REPLICATE_STEPS = 6
 # Galaxies that a population is fitted to, where a fit rests on it and where only predictions do.
 _MOST_FOR_FIT, _MOST_FOR_CARD = 20_000, 4_000
 

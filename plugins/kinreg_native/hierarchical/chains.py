@@ -18,7 +18,7 @@ from kinreg_native.hierarchical.likelihood import Likelihood
 from kinreg_native.hierarchical.metric import Metric
 from kinreg_native.hierarchical.singletons import Singletons, lonely_block
 from kinreg_native.hierarchical.softmax import likelihood_of
-from kinreg_native.hierarchical.tabulated import Tabulated
+from kinreg_native.hierarchical.tabulated import Tabulated, can_tabulate
 from kinreg_native.hierarchical.target import Target
 
 _ACCEPTANCE = 0.85
@@ -143,8 +143,7 @@ class Chains:
 def _quickest_likelihood(design: Design) -> Likelihood:
     if lonely_block(design) is not None:
         return Singletons(design)
-    is_link = design.classes and design.shape[0] == 1 and not design.family_parameters
-    if is_link and design.starts is None and not design.family.is_softmax:
+    if can_tabulate(design) and not design.family.is_softmax:
         return Tabulated(design)
     return likelihood_of(design)
 

@@ -36,12 +36,12 @@ def loo(design: Design, seed: int) -> Loo:
 
 def _posterior(design: Design, run: Run, draws: int) -> Posterior:
     chains, shapes = run.chains, design.parameter_shapes
-    white, reported = run.take_points()
+    reported = run.reported()
     scores = (reported.T - reported.mean(axis=1)) / reported.std(axis=1)
     chosen = resample(scores, np.full(len(scores), 1 / len(scores)), draws, chains.rng)
     parameters = {b.name: np.empty((draws, *shapes[b.name]), np.float32) for b in design.blocks}
     for some in np.array_split(np.argsort(chosen), math.ceil(draws / chains.count)):
-        points = chains.metric.points(np.ascontiguousarray(white[:, chosen[some]], dtype=float))
+        points = run.points(chosen[some])
         for name, effects in chains.target.block_effects(points, chains.rng).items():
             parameters[name][some] = effects.transpose(2, 0, 1)
 

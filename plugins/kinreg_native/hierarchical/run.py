@@ -23,7 +23,7 @@ _PATIENCE = 10  # budgets
 _TYPICAL_STEPS = 4
 _FEWEST_ITERATIONS = 8
 _MOST_ITERATIONS = 2000  # for each 4,000 draws
-_MOST_STORED = 2**26  # coordinates × points
+_MOST_STORED = 6e7  # coordinates × points
 _SLUGGISH = 0.15  # effective share of the points, below which trajectories are lengthened
 _MOST_STALLED = 0.005
 
@@ -46,25 +46,31 @@ class Run:
         self._teams = first.teams(_TEAMS)
         weights = first.target.likelihood.weights
         self.sums = RatioSums(first.pointwise, weights, _TEAMS) if with_loo else None
-        self._stored: list[list[np.ndarray]] = [[] for _ in self._teams]
         self._reported: list[list[np.ndarray]] = [[] for _ in self._teams]
         self._width = _TEAMS * first.count
-        room = min(_MOST_STORED // len(first.white), 6 * draws)
+        room = min(int(_MOST_STORED / len(first.white)), 6 * draws)
         self._capacity = max(room, draws // 2, 16 * self._width) // self._width
         # Half precision keeps a standard normal coordinate to a part in 2,000.
-        self._dtype = np.float16 if room < 6 * draws else np.float32
+        dtype = np.float16 if room < 6 * draws else np.float32
+        self._stored = np.empty((self._capacity, _TEAMS, *first.white.shape), dtype)
         self._sample(design, draws)
 
     @property
     def iterations(self) -> int:
         return len(self._reported[0])
 
-    def take_points(self) -> tuple[np.ndarray, np.ndarray]:
-        """The stored points in white coordinates, and their reported quantities, as columns."""
-        stride = self._stride(self.iterations)
-        reported = np.hstack([values for team in self._reported for values in team[::stride]])
-        stored, self._stored = self._stored, []
-        return np.hstack([white for team in stored for white in team]), reported
+    def reported(self) -> np.ndarray:
+        """The reported quantities (quantities, points) of the stored points."""
+        kept = range(0, self.iterations, self._stride(self.iterations))
+        return np.hstack([team[iteration] for iteration in kept for team in self._reported])
+
+    def points(self, positions: np.ndarray) -> np.ndarray:
+        """Some of the stored points, as columns."""
+        iteration, team, chain = np.unravel_index(
+            positions, (self._capacity, _TEAMS, self.chains.count)
+        )
+        white = self._stored[iteration, team, :, chain].T
+        return self.chains.metric.points(np.ascontiguousarray(white, dtype=float))
 
     def _sample(self, design: Design, draws: int) -> None:
         wanted, longest = _EFFECTIVE_PER_DRAW * draws, _MOST_ITERATIONS * max(1, draws / 4000)
@@ -103,7 +109,7 @@ class Run:
         return min(ess * (error / ELPD_AIM) ** 2, _MOST_PER_DRAW * draws)
 
     def _advance(self, iterations: int, team: int) -> None:
-        chains, stored, reported = self._teams[team], self._stored[team], self._reported[team]
+        chains, stored, reported = self._teams[team], self._stored[:, team], self._reported[team]
         for iteration in range(len(reported), len(reported) + iterations):
             chains.move()
             reported.append(chains.target.reported(chains.metric.points(chains.white)))
@@ -111,9 +117,10 @@ class Run:
                 self.sums.add(team, chains.pointwise)
             stride = self._stride(iteration + 1)
             if stride > self._stride(iteration):
-                del stored[1::2]
+                for slot in range(1, math.ceil(len(stored) / 2)):
+                    stored[slot] = stored[2 * slot]
             if iteration % stride == 0:
-                stored.append(chains.white.astype(self._dtype))
+                stored[iteration // stride] = chains.white
 
     def _stride(self, iterations: int) -> int:
         """The spacing, a power of two, at which this many iterations fit in the store."""

@@ -8,51 +8,77 @@ from kinreg import Design
 from kinreg.numerics import differentiate, kernel, read_only
 from kinreg_native.hierarchical.likelihood import Evaluation, Likelihood, weighted_sum
 
-_REACH, _PER_UNIT = 32, 32  # of the linear predictor
+_REACH = 20  # of the linear predictor
+_FINE, _COARSE = 1281, 81  # knots, in a table that is made once or at every step
 _STEEPEST = 1e6
 
 
+def can_tabulate(design: Design) -> bool:
+    """Whether a galaxy's likelihood depends on just its class and one number, and tables pay."""
+    if not design.classes or design.shape[0] > 1 or design.starts is not None:
+        return False
+    return not design.family_parameters or design.galaxies > 2 * _COARSE * len(design.classes)
+
+
 class Tabulated(Likelihood):
-    """For classes with one linear predictor, no parameters, and one row a galaxy.
+    """Slopes only steer a trajectory. The family's own values decide whether it is accepted, so
+    the posterior stays exact."""
 
-    Slopes only steer a trajectory. The family's own values decide whether it is accepted, so the
-    posterior stays exact.
-    """
-
-    cost = 3.0
+    cost = 4.0
 
     def __init__(self, design: Design) -> None:
         super().__init__(design)
-        count = len(design.classes)
-        each = replace(self._outcomes.take(np.zeros(count, dtype=int)), y=np.arange(count))
-        grid = np.linspace(-_REACH, _REACH, 2 * _REACH * _PER_UNIT + 1)
-        with np.errstate(all="ignore"):
-            found = differentiate(each, np.tile(grid, (1, count, 1)), np.empty((len(grid), 0)))
-        self._table = found.first[0].clip(-_STEEPEST, _STEEPEST).astype(np.float32)
+        knots = _COARSE if design.family_parameters else _FINE
+        classes = np.arange(len(design.classes)).repeat(knots)
+        self._knots = np.resize(np.linspace(-_REACH, _REACH, knots), (1, len(classes)))[:, :, None]
+        self._cells = replace(self._outcomes.take(np.zeros_like(classes)), y=classes)
+        self._fixed = None if design.family_parameters else self._table(np.empty((0, 1)))
 
     def slopes(self, eta: np.ndarray, free: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        by_eta = np.empty_like(eta)
-        _look_up(self._table, read_only(self.design.y), self._copy_weights, eta[0], by_eta[0])
-        return by_eta, free
+        table = self._table(free) if self._fixed is None else self._fixed
+        by_eta, by_free = np.empty_like(eta), np.zeros(free.shape)
+        _look_up(table, read_only(self.design.y), self._copy_weights, eta[0], by_eta[0], by_free)
+        return by_eta, by_free
 
     def evaluate(self, eta: np.ndarray, free: np.ndarray, rng: np.random.Generator) -> Evaluation:
         pointwise = self.pointwise(eta, free)
         return Evaluation(weighted_sum(self.weights, pointwise), *self.slopes(eta, free), pointwise)
 
+    def _table(self, free: np.ndarray) -> np.ndarray:
+        """The slopes by eta and each free value, as (inputs, classes, knots, chains)."""
+        with np.errstate(all="ignore"):
+            first = differentiate(self._cells, self._knots.repeat(free.shape[1], 2), free.T).first
+        shape = len(first), len(self.design.classes), -1, free.shape[1]
+        return first.clip(-_STEEPEST, _STEEPEST).astype(np.float32).reshape(shape)
+
 
 @kernel
 def _look_up(
-    table: np.ndarray, y: np.ndarray, weights: np.ndarray, eta: np.ndarray, slopes: np.ndarray
+    table: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray,
+    eta: np.ndarray,
+    by_eta: np.ndarray,
+    by_free: np.ndarray,
 ) -> None:
-    """Linear interpolation, level beyond the table's ends."""
-    last = np.float32(table.shape[1] - 1.01)
+    """Linear interpolation, level beyond the table's ends. A table of one chain serves all."""
+    inputs, _, knots, own_chains = table.shape
+    last, per_unit = np.float32(knots - 1.01), np.float32((knots - 1) / (2 * _REACH))
     for i in range(len(y)):
-        own, weight = table[y[i]], np.float32(weights[i])
         for c in range(eta.shape[1]):
-            position = (eta[i, c] + np.float32(_REACH)) * np.float32(_PER_UNIT)
+            position = (eta[i, c] + np.float32(_REACH)) * per_unit
             # A diverging chain's NaN fails the first test too.
             position = position if position > 0 else np.float32(0)
             position = position if position < last else last
-            below = np.uint32(position)
-            rise = own[below + np.uint32(1)] - own[below]
-            slopes[i, c] = weight * (own[below] + (position - np.float32(below)) * rise)
+            knot, own = np.uint32(position), np.uint32(y[i])
+            share, column = position - np.float32(knot), np.uint32(c if own_chains > 1 else 0)
+            for j in range(inputs):
+                below, above = (
+                    table[j, own, knot, column],
+                    table[j, own, knot + np.uint32(1), column],
+                )
+                slope = np.float32(weights[i]) * (below + share * (above - below))
+                if j:
+                    by_free[j - 1, c] += slope
+                else:
+                    by_eta[i, c] = slope

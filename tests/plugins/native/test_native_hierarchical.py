@@ -17,7 +17,9 @@ from kinreg.numerics import constrain, free_priors
 from kinreg_families import Beta, Ordinal, Probit
 from kinreg_multinomial import Multinomial
 from kinreg_native import Native
-from kinreg_native.hierarchical import effects, leaving_out, singletons
+from kinreg_native.hierarchical import effects, leaving_out, run, singletons
+from kinreg_native.hierarchical.likelihood import Likelihood
+from kinreg_native.hierarchical.tabulated import Tabulated
 
 
 def watched(design, coefficients, parameters):
@@ -126,6 +128,16 @@ def test_a_far_outlier_that_walls_off_the_posterior_is_refitted():
     np.testing.assert_allclose(loo.pointwise, brute_force(design)[1], atol=0.1)
 
 
+def test_a_table_gives_the_familys_own_slopes():
+    classes = {"y": np.arange(600) % 3, "classes": ("a", "b", "c")}
+    design = tiny(galaxies=600, family=Ordinal(), weights=np.linspace(0.5, 2, 600), **classes)
+    rng = np.random.default_rng(0)
+    eta, free = rng.normal(0, 3, (1, 600, 4)).astype(np.float32), rng.normal(0, 0.5, (1, 4))
+    found, expected = Tabulated(design).slopes(eta, free), Likelihood(design).slopes(eta, free)
+    np.testing.assert_allclose(found[0], expected[0], atol=0.015)
+    np.testing.assert_allclose(found[1], expected[1], atol=1)
+
+
 def on_a_grid(slow, sizes):
     """An intercept and a scale by quadrature: their summary, and the ELPD."""
     intercept, scale = np.meshgrid(np.linspace(-6, 1, 176), np.linspace(0.02, 4.5, 113))
@@ -205,3 +217,12 @@ def test_a_group_without_galaxies_keeps_its_prior():
     parameters = Native().fit(design.take(design.blocks[0].index != 0), 1).flat_parameters
     standard = parameters["host"][:, 0, 0] / parameters["sd(host)"][:, 0]
     assert (standard.mean(), standard.std()) == pytest.approx((0, 1), abs=0.06)
+
+
+def test_thinned_points_stay_with_their_summaries(monkeypatch):
+    monkeypatch.setattr(run, "_MOST_STORED", 1)
+    sampled = run.Run(TINY["groups and a smooth"], 1, 4000, with_loo=False)
+    reported = sampled.reported()
+    assert reported.shape[1] < sampled.iterations * sampled.chains.count
+    again = sampled.chains.target.reported(sampled.points(np.arange(reported.shape[1])))
+    np.testing.assert_allclose(again, reported, atol=0.01)

@@ -181,17 +181,19 @@ def _learn_levels(request: FactorRequest, table: pd.DataFrame) -> tuple[str, ...
 def _learn_spline(request: FactorRequest, values: np.ndarray) -> Spline:
     degree = request.arguments.get("degree", 3)
     knots = request.arguments.get("knots")
+    if not (isinstance(degree, int) and 1 <= degree <= 5):
+        raise ValueError("degree must be a whole number from 1 to 5")
+    if not isinstance(knots, list | tuple | None):
+        raise ValueError("knots must be a list of values. For a number of columns, give df")
     if knots is None:
         without_knots = degree if request.function == "bs" else 1
         df = request.arguments.get("df", max(3, without_knots))
-        if not without_knots <= df <= MAX_COLUMNS:
-            raise ValueError(f"df must be between {without_knots} and {MAX_COLUMNS}")
+        if not (isinstance(df, int) and without_knots <= df <= MAX_COLUMNS):
+            raise ValueError(f"df must be a whole number from {without_knots} to {MAX_COLUMNS}")
         knots = np.quantile(values, np.linspace(0, 1, df - without_knots + 2)[1:-1])
     bounds = values.min(), values.max()
     if (np.diff([bounds[0], *knots, bounds[1]]) <= 0).any():
         raise ValueError(f"its knots must rise strictly between {bounds[0]:g} and {bounds[1]:g}")
-    if degree not in range(1, 6):
-        raise ValueError("degree must be between 1 and 5")
     width = len(knots) + (degree if request.function == "bs" else 1)
     spline = Spline.model_validate(
         {"kind": request.function, "column": request.column, "centres": (0.0,) * width}

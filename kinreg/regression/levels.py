@@ -7,8 +7,7 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 
-from kinreg.catalogue import STANDARD, identifiers, measurements
-from kinreg.catalogue.values import numbers
+from kinreg.catalogue import STANDARD, fill_values, identifiers, measurements
 from kinreg.tables import find_column
 from kinreg.tables.cells import MISSING
 
@@ -100,6 +99,7 @@ def _label(text: str) -> str:
 
 def _is_sentinel(values: pd.Series) -> np.ndarray:
     """Fill values, but not 9999 among groups that are numbered about that far."""
-    real = numbers(values.to_frame("level"), "level")
-    numbered = values.between(0, 2 * np.nanmax(real, initial=0))
-    return (values.notna() & ~numbered).to_numpy() & np.isnan(real)
+    numbers = values.to_numpy(float, na_value=np.nan)
+    is_fill = fill_values(numbers) | np.isinf(numbers)
+    highest = np.nanmax(numbers[~is_fill], initial=0)
+    return is_fill & ((numbers < 0) | (numbers > 2 * highest))

@@ -169,6 +169,11 @@ def test_truth_values_match_in_any_type(values):
     assert design_matrix(terms, pd.DataFrame({"ring": values}))[:, 1].tolist() == [0, 1]
 
 
+def test_a_fill_value_among_numbered_groups_is_a_group():
+    assert categories(pd.DataFrame({"host": [1, 9999]}), "host").isna().sum() == 1
+    assert categories(pd.DataFrame({"host": [9998, 9999]}), "host").notna().all()
+
+
 def test_long_whole_numbers_stay_distinct():
     table = pd.DataFrame({"host": [2**60, 2**60 + 1]})
     assert learned(table, "(1|host)")[0].groups == (str(2**60), str(2**60 + 1))

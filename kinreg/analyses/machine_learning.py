@@ -108,7 +108,9 @@ def _every_measurement(study: FittedStudy) -> list[str]:
 def _sentences(found: ClassifierComparison) -> list[str]:
     ours, best = found.table.iloc[0], found.table.loc[found.challenger]
     gain = say.with_error(best["difference"], best["difference_se"], "+")
-    answer = {"better": "Yes", "level": "Not clearly", "worse": "No"}[found.verdict]
+    answer = (
+        "Yes" if found.verdict == "better" else "Not clearly" if best["difference"] > 0 else "No"
+    )
     rival = "the random forest" if found.challenger == "random forest" else found.challenger
     return [
         f"{answer}: of a tuned random forest and gradient boosting, {rival} did best, and differs "

@@ -155,7 +155,8 @@ def predict(
     pairs = {"columns": column, "errors": errors, "upper_limits": upper_limits}
     plain = {"missing": missing, "auxiliary": auxiliary, "accept": accept, "keep": keep}
     reading = {"names": ",".join(names or ()), "format": form, "readme": readme, "sheet": sheet}
-    given = declare(pairs, plain | reading, assignments or ()) | {"protect": [model]}
+    given = declare(pairs, plain | reading, assignments or ())
+    given["protect"] = [model]
     fitted = load_model(model)
     if out is not None and (len(tables) > 1 or out.is_dir()):
         done = predict_files(fitted, tables, out, scheduler, **given)

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
-from functools import partial
 from typing import TypeVar
 
 import pandas as pd
@@ -37,11 +36,15 @@ def ahead(items: Iterator[T]) -> Iterator[T]:
     if available_cores() == 1:
         yield from items
         return
+    context = copy_context()  # which holds any limit on the cores
+
+    def following() -> T | None:
+        return context.run(lambda: next(items, None))
+
     with ThreadPoolExecutor(1) as pool:
-        fetch = partial(pool.submit, copy_context().run, next, items, None)
-        coming = fetch()
+        coming = pool.submit(following)
         while (item := coming.result()) is not None:
-            coming = fetch()
+            coming = pool.submit(following)
             yield item
 
 

@@ -63,7 +63,8 @@ def as_frame(source: Any) -> pd.DataFrame:
 
 def from_columns(columns: Iterable[tuple[Any, Any]]) -> pd.DataFrame:
     """Named columns as a frame. A single value fills its column, and a vector `v` is `v[0]` on."""
-    names, arrays, units, left_out = [], [], {}, []
+    names, arrays, left_out = [], [], []
+    units: dict[Any, str] = {}
     for label, column in columns:
         parts = list(_scalars(label, column))
         left_out += [] if parts else [str(label)]
@@ -145,7 +146,8 @@ def _from_xarray(dataset: Any) -> pd.DataFrame:
 def _native(source: pd.DataFrame) -> pd.DataFrame:
     """Without the byte order, byte strings, masks and Quantities that astropy's data brings."""
     frame = source.copy(deep=False)
-    frame.attrs, units = {}, {}
+    frame.attrs = {}
+    units: dict[Any, str] = {}
     for i, dtype in enumerate(frame.dtypes):
         if not isinstance(dtype, np.dtype) or (dtype.isnative and dtype.kind not in "OS"):
             continue

@@ -35,7 +35,8 @@ def find_layout(lines: list[str], source: str, separator: str | None, named: boo
     width = _usual_width(rows, separator)[0]
     numeric = _numeric_columns([row for row in rows if len(row.cells) == width])
     header = _header(rows, width, numeric)
-    above, names, units = ([header], _names(header, separator), []) if header else ([], [], [])
+    above, names = ([header], _names(header, separator)) if header else ([], [])
+    units: list[str] = []
     body = [row for row in rows if not header or row.line > header.line]
     first = next((row for row in body if len(row.cells) == width), header or rows[0])
     unnamed = (any(row.cells[len(names) :]) for row in body if len(row.cells) == width)

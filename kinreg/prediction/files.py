@@ -15,9 +15,9 @@ import pandas as pd
 from kinreg.catalogue import Declared
 from kinreg.display import Readable
 from kinreg.errors import KinregError
-from kinreg.options import explained
+from kinreg.options import Options, explained
 from kinreg.parallel import map_in_order, on_cluster
-from kinreg.prediction.piecewise import ahead, merged_notes, without_stub
+from kinreg.prediction.piecewise import ahead, median_errors, merged_notes, without_stub
 from kinreg.prediction.probability import beside_input, predict
 from kinreg.prediction.target import Target, Transfer
 from kinreg.regression.trained import Trained
@@ -104,14 +104,19 @@ def predict_file(
     ...     predict_file(kinreg.load_model("sami-dr3"), path, io.BytesIO()).rows
     20
     """
-    reading, described = _checked(declared, keywords)
+    reading, declared, uncertainty = _checked(declared, keywords)
     path = Path(out) if isinstance(out, str | os.PathLike) else None
     if path:
         refuse_overwrite(path, [source, *protect, *filter(None, [reading.get("readme")])])
     records: list[dict[str, Any]] = []
+    medians = {}
+    if columns := {name: sd for name, sd in uncertainty.errors.items() if isinstance(sd, str)}:
+        first_pass = without_stub(read_pieces(source, **reading))
+        medians = median_errors((declared.apply(p.values).table for p in first_pass), columns)
 
     def predicted(piece: Piece) -> pd.DataFrame:
-        target = Target.of(model, piece.values, accept, **described)
+        piece.values.attrs["median_errors"] = medians
+        target = Target.of(model, piece.values, accept, **_stated(declared) | _stated(uncertainty))
         records.append(target.transfer(target.complete))
         predictions, given = predict(model, target), piece.carried
         if target.identifier is not None:
@@ -205,14 +210,19 @@ def _attempt(model: Trained, options: dict[str, Any], job: tuple[Path, Path]) ->
         return f"{job[0].name}: {error}"
 
 
-def _checked(declared: Declared | None, keywords: dict[str, Any]) -> tuple[Reading, dict[str, Any]]:
+def _checked(
+    declared: Declared | None, keywords: dict[str, Any]
+) -> tuple[Reading, Declared, Uncertainty]:
     """How to read the file, and what is said of its rows. A mistake shows before any is read."""
-    stated = (
-        {name: getattr(declared, name) for name in declared.model_fields_set} if declared else {}
+    given = _stated(declared)
+    given |= {name: value for name, value in keywords.items() if value is not None}
+    reading, doubts = (
+        {name: given.pop(name) for name in group.model_fields if name in given}
+        for group in (TableOptions, Uncertainty)
     )
-    given = {name: value for name, value in (stated | keywords).items() if value is not None}
-    reading = {name: given.pop(name) for name in TableOptions.model_fields if name in given}
     with explained("the table's description"):
-        Declared(**{k: v for k, v in given.items() if k not in Uncertainty.model_fields})
-        Uncertainty(**{k: v for k, v in given.items() if k in Uncertainty.model_fields})
-        return TableOptions(**reading).reading, given
+        return TableOptions(**reading).reading, Declared(**given), Uncertainty(**doubts)
+
+
+def _stated(options: Options | None) -> dict[str, Any]:
+    return {name: getattr(options, name) for name in options.model_fields_set} if options else {}

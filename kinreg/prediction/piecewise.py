@@ -1,20 +1,23 @@
 """Working through a long file in pieces, without that showing in the result or its notes."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from typing import TypeVar
 
+import numpy as np
 import pandas as pd
 
+from kinreg.catalogue import has, measurements
+from kinreg.catalogue.values import numbers
 from kinreg.cores import available_cores
-from kinreg.tables import Piece
+from kinreg.tables import Piece, find_column
 
 T = TypeVar("T")
 
-# In a note, a number of rows follows its verb: "Blanked 12 values", "Set 3 rates".
-_COUNT = re.compile(r"(?i)(\b(?:[a-z]+ed|[a-z]+ing|set) )(\d[\d,]*)(?= )")
+# In a note, a number of rows follows a verb or "for": "Blanked 12 values", "gaps for 3 galaxies".
+_COUNT = re.compile(r"(?i)(\b(?:[a-z]+ed|[a-z]+ing|set|for) )(\d[\d,]*)(?= )")
 
 
 def without_stub(pieces: Iterator[Piece]) -> Iterator[Piece]:
@@ -29,6 +32,18 @@ def without_stub(pieces: Iterator[Piece]) -> Iterator[Piece]:
             yield held
             held = piece
     yield held
+
+
+def median_errors(tables: Iterable[pd.DataFrame], columns: Mapping[str, str]) -> dict[str, float]:
+    """The median of each column of errors over all the pieces, which stands in for a blank one."""
+    known: dict[str, list[np.ndarray]] = {errors: [] for errors in columns.values()}
+    for table in tables:
+        for name, errors in columns.items():
+            if has(table, name) and has(table, errors):  # or predicting will say what is wrong
+                values = numbers(table, find_column(table, errors))
+                known[errors].append(values[~np.isnan(values + measurements(table, name))])
+    joined = {errors: np.concatenate([[], *parts]) for errors, parts in known.items()}
+    return {errors: float(np.median(values)) for errors, values in joined.items() if values.size}
 
 
 def ahead(items: Iterator[T]) -> Iterator[T]:

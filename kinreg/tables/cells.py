@@ -11,6 +11,7 @@ MISSING = (
     *("n/a", "#N/A", "<NA>", "null", "NULL", "Null", "None", "\\N", "INDEF"),
     *("#NUM!", "#DIV/0!", "#VALUE!", "#REF!"),
 )
+_MISSING = pa.array(MISSING)
 PLUS_MINUS = r"(?:±|\+/-|\+-)"
 # How text starts if a spreadsheet might run it. It is written behind one more apostrophe.
 FORMULA = r"'*[=+\-@\t\r]"
@@ -58,7 +59,7 @@ def untouched(cells: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def blanked(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    missing = pc.is_in(cells, pa.array(MISSING, cells.type))
+    missing = pc.is_in(cells, _MISSING)
     return pc.if_else(missing, None, cells) if pc.any(missing).as_py() else cells
 
 

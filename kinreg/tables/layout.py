@@ -3,12 +3,15 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import islice
 from statistics import median_low
 
 from kinreg.errors import KinregError
 from kinreg.tables.cells import FORMULA, MISSING, Point
 from kinreg.tables.headings import holds_names, holds_units, name_likeness, split_unit
 from kinreg.tables.rows import RULE, WHITESPACE, Row, count_numbers, split
+
+_CELLS_JUDGED = 20_000
 
 
 @dataclass(frozen=True)
@@ -161,7 +164,8 @@ def _names(row: Row, separator: str) -> list[str]:
 
 def _point(rows: list[Row], separator: str) -> Point:
     """The decimal mark. 1,250 and 1.250 are evidence of neither."""
-    numbers = [cell for row in rows for cell in row.cells if count_numbers([cell])]
+    cells = islice((cell for row in rows for cell in row.cells), _CELLS_JUDGED)
+    numbers = [cell for cell in cells if count_numbers([cell])]
     marks = [(found[1], cell) for cell in numbers if (found := re.search(r"([.,])[^.,]+$", cell))]
     unclear = r"[<>]?[-+−]?[1-9]\d{0,2}([.,])\d{3}(\1\d{3})*"
     sure = Counter(mark for mark, cell in marks if not re.fullmatch(unclear, cell))

@@ -33,6 +33,8 @@ def read_table(source: Any, **reading: Unpack[Reading]) -> pd.DataFrame:
         Delimited text, a workbook, FITS, VOTable, HDF5, Parquet, or a text format that astropy
         knows, compressed or not. Or a Sample, a dict of columns or of single values, a list of
         such dicts, or a table of pandas, astropy, NumPy, h5py, Polars, Arrow or xarray.
+    **reading
+        Any of the following.
     hdu, sheet : int or str, optional
         Which of several tables to read, by number or name.
     names : sequence of str, optional

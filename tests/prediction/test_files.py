@@ -141,10 +141,13 @@ def test_errors_limits_and_gaps_give_the_same_in_pieces_as_whole(table, tmp_path
     table["log_sfr"] = table["log_sfr"].astype(str).mask(table.index < 16)
     table.loc[[40, 41], "log_sfr"] = "<-1.5"
     table["sd"] = np.linspace(0, 0.3, 100)
+    table.loc[[3, *range(80, 100)], "sd"] = np.nan
     write_table(table, source := tmp_path / name)
     doubts = {"errors": {"log_mass": "sd"}, "missing": "model"}
     model = kinreg.load_model("sami-dr3")
-    assert predict_file(model, source, tmp_path / "out.parquet", **doubts).missing == 0
+    summary = predict_file(model, source, tmp_path / "out.parquet", **doubts)
+    assert summary.missing == 0
+    assert "log_mass with errors for 99 galaxies" in repr(summary)
     written, whole = read_table(tmp_path / "out.parquet"), model.predict(table, **doubts)
     np.testing.assert_allclose(written[list(whole)].astype(float), whole.astype(float), rtol=1e-9)
 

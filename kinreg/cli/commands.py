@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+import kinreg
 from kinreg.errors import KinregError
 
 app = typer.Typer(
@@ -29,9 +30,7 @@ Folder = Annotated[Path | None, typer.Option(metavar="DIR", help="The folder for
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        print(version("kinreg"))
+        print(kinreg.__version__)
         raise typer.Exit
 
 
@@ -65,8 +64,6 @@ def init(file: Annotated[Path, typer.Argument()] = Path("study.toml")) -> None:
 @app.command()
 def run(file: Path, out: Folder = None, assignments: Assignments = None) -> None:
     """Run the study in FILE, and write its report, results, tables, figures and model."""
-    import kinreg
-
     settings = kinreg.Settings.from_file(file, assignments or ())
     folder = (out or settings.out or Path("kinreg-results")).expanduser().absolute()
     study = kinreg.run(settings.model_copy(update={"out": folder}))

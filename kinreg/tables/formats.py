@@ -41,7 +41,7 @@ _TEXT = {
 _FOREIGN = {
     "a zip archive. Unpack it": r"\APK\x03\x04",
     "packed by Unix compress. Unpack it with gunzip": r"\A\x1f(\x9d|\ufffd)",
-    "a web page or XML, perhaps left by a failed download": r"(?is)\A\s*<([!?]|[a-z].*</)",
+    "a web page or XML, perhaps left by a failed download": r"(?im)\A\s*<([!?]|html|[^\n,;\t]*>$)",
     "JSON": r'\A\s*(\{\s*"|\[\s*\{)',
     "in a binary format that kinreg does not know": r"[\x01-\x08]|\A.?\x00",
 }

@@ -161,6 +161,7 @@ def test_quoted_text_may_hold_anything(saved):
         ("Re (kpc)\n1\n2\n", {"Re (kpc)": [1, 2]}),
         ('n type\n1 "Sa, pec"\n2 "E, cD"\n', {"n": [1, 2], "type": ["Sa, pec", "E, cD"]}),
         ("re (kpc) age [Z/H]\n1 2 3\n", {"re (kpc)": [1], "age": [2], "[Z/H]": [3]}),
+        ("<b>x</b>,y\n1,2\n", {"<b>x</b>": [1], "y": [2]}),
         ("h,m\n1,2\n", {"h": [1], "m": [2]}),
         ("id,mass\nNGC 1 a,10\nNGC 2 b,11\n", {"id": ["NGC 1 a", "NGC 2 b"], "mass": [10, 11]}),
     ],

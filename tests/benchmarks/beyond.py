@@ -39,6 +39,7 @@ def noisy_fit():
 
     def fitted():
         fit = kinreg.fit(table, predictors=predictors, errors=ERRORS, missing="model")
+        fit.summary()
         fit.score()
         return fit
 

@@ -62,6 +62,7 @@ def million(classes="rare", words=""):
 
     def fitted(data):
         fit = kinreg.fit(data, predictors=FOUR, **options)
+        fit.summary()
         fit.score()
         return fit
 

@@ -25,6 +25,7 @@ def fit_beside_stan(name, table, chains=4, **options):
 
     def fitted():
         fit = kinreg.fit(table, **options)
+        fit.summary()  # in case any of the draws are made only when asked for
         return fit, fit.score().value
 
     ours, (fit, expected) = warm(fitted, repeats=3)
@@ -78,7 +79,9 @@ def _lasso(name, table, predictors, options, repeats):
         "glmnet", table[predictors].astype(float).assign(slow=outcome), predictors
     ):
         agreement = f"λ_1se {found.lambda_1se:.3g} and {run[1]:.3g}"
-        beside(f"cross-validated LASSO: {name}", ours, peak(), "glmnet", run[0], agreement)
+        beside(
+            f"cross-validated LASSO: {name}", ours, peak(), "glmnet, on one core", run[0], agreement
+        )
 
 
 def predictions():

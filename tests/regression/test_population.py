@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import stats
 
 from kinreg.regression.population.deconvolution import Deconvolution
@@ -87,6 +89,19 @@ def test_deconvolution_finds_the_population_behind_errors_gaps_and_limits():
     np.testing.assert_allclose(found.weights[order], MIXTURE.weights, atol=0.03)
     np.testing.assert_allclose(found.means[order], MIXTURE.means, atol=0.1)
     np.testing.assert_allclose(found.covariances[order], MIXTURE.covariances, atol=0.12)
+
+
+@pytest.mark.filterwarnings("error")
+@given(seed=st.integers(0, 2**32 - 1), unit=st.floats(-9, 9))
+def test_any_mix_of_exact_noisy_limited_and_absent_values_is_drawn(seed, unit):
+    rng = np.random.default_rng(seed)
+    chances = rng.choice([0, 0.25], (3, 3, 1))
+    noisy, limited, absent = rng.random((3, 3, 60)) < chances
+    values = np.where(absent, np.nan, population(60, rng) * 10**unit)
+    table = observed(values, 0.3 * 10**unit * (noisy & ~absent), limited & ~absent)
+    drawn = draw(Deconvolution(table, np.ones(60)).best(), table, 4)
+    assert np.isfinite(drawn).all()
+    np.testing.assert_array_equal(drawn[table.exact, 0], values[table.exact])
 
 
 def test_a_flag_informs_a_measurement_and_is_drawn_as_a_flag():

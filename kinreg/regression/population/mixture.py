@@ -114,7 +114,9 @@ class Conditional:
         """How many sds a value lies above what was expected (0 if not `where`), and that sd."""
         errors = observed.errors[self.free[slot]]
         errors = errors[:1] if (errors == errors[0]).all() else errors
-        sd = np.sqrt(self.covariances[:, slot, slot] + errors**2)
+        variances = self.covariances[:, slot, slot] + errors**2
+        # Elsewhere an exact measurement may have left no variance to divide by.
+        sd = np.sqrt(variances if where.all() else np.where(where, variances, 1))
         return np.where(where, observed.values[self.free[slot]] - self.means[:, slot], 0) / sd, sd
 
     def _moved(self, slot: int, sd: np.ndarray, shift: np.ndarray, gain: np.ndarray) -> Conditional:

@@ -26,6 +26,7 @@ _SFR_KINDS = {
     "halpha_fov": "from Hα in the field of view",
     "fibre": "from a fibre",
 }
+_FILLED = "filled "  # leads the name of a zero point that is only that of a column's gaps
 _CONVENTIONS = {"h": "Hubble constant", "imf": "IMF", "size": "kind of radius"}
 
 
@@ -120,8 +121,14 @@ class Carried:
             removed = f", and show offsets of {say.listed(shifts)}, which were removed"
             shared = f"{self.offsets.matched:,} of its galaxies are in the training survey too"
             yield f"{shared}{removed if shifts else ''}."
-        if unmeasured := [f"{sd:g} in {say.noun(c)}" for c, sd in sds.items() if c not in measured]:
-            yield f"The systematic error assumes zero points uncertain by {say.listed(unmeasured)}."
+        filled = {c.removeprefix(_FILLED): sd for c, sd in sds.items() if c.startswith(_FILLED)}
+        assumed = {
+            c: sd for c, sd in sds.items() if c not in measured and not c.startswith(_FILLED)
+        }
+        if assumed:
+            yield f"The systematic error assumes zero points uncertain by {_sizes(assumed)}."
+        if filled:
+            yield f"Gaps are assumed to follow the training population, to within {_sizes(filled)}."
 
     def completed(self, found: AnalysisResult, assumptions: tuple[str, ...]) -> AnalysisResult:
         """`found` with this survey's cuts, conversions and offsets."""
@@ -142,3 +149,7 @@ class Carried:
             )
             data["offsets"] = offsets.to_dict("index")
         return replace(found, tables=tables, figures=figures, data=data)
+
+
+def _sizes(sds: dict[str, float]) -> str:
+    return say.listed(f"{sd:.2g} in {say.noun(column)}" for column, sd in sds.items())

@@ -11,14 +11,13 @@ from kinreg.analyses.refitting import rebuild
 from kinreg.catalogue import Sample, error_column, has, source_columns
 from kinreg.errors import KinregError
 from kinreg.interfaces.backend import Backend
-from kinreg.model.fitting import backend_for
 from kinreg.regression.problem import Problem
 
 ASSUMED_ERRORS = {"log_mass": 0.1, "log_sfr": 0.3}
 """In dex: about the scatter between methods, for a catalogue that declares no errors."""
 
 
-def stress_tests(headline: Comparison, sample: Sample, backend: Backend, seed: int) -> pd.DataFrame:
+def stress_tests(headline: Comparison, sample: Sample, engine: Backend, seed: int) -> pd.DataFrame:
     """The test again under each condition that differs from the headline's."""
     model, tables = headline.problem, []
     for test, condition, rows, changes in _conditions(model, sample):
@@ -26,7 +25,6 @@ def stress_tests(headline: Comparison, sample: Sample, backend: Backend, seed: i
             problem = rebuild(model, rows, model.predictors, **changes)
             if test == "kept" and len(problem.sample) <= len(model.sample):
                 continue
-            engine = backend_for(problem, "native") if backend.refusal(problem.design) else backend
             table = Comparison(problem, headline.tested).fitted_evidence(engine, seed, scored=False)
         except KinregError as error:
             table = pd.DataFrame({"supported": [False], "note": str(error)})

@@ -28,7 +28,7 @@ from kinreg.registry import Choice
 from kinreg.regression.problem import Problem, as_names
 
 ENGINE = {"name": "native", "draws": 1000}
-"""Fits the simulations and the checks of influence, of which there are many."""
+"""Fits the simulations, and the checks of influence, gaps and errors: they are many or costly."""
 # The options that belong to the outcome, and so do not carry over from the classes to λ.
 _OF_THE_OUTCOME = ("family", "positive", "classes", "intercept_mean", "prior_mean")
 
@@ -170,7 +170,7 @@ def _test(
         sensitivity=sensitivity,
         engine=None if sensitivity is None else fast.backend.name,
         simulated=sample.simulated,
-        stress=stress_tests(headline, sample, backend, seed) if stress else None,
+        stress=stress_tests(headline, sample, fast.backend, seed) if stress else None,
     )
     return replace(effect, leans_on=headline.leans_on(fast)) if effect.verdict else effect
 

@@ -81,7 +81,10 @@ def _coefficients(fit: Fit) -> Table:
         listed = (f"{name} at " + f"{at:.5g}".replace("-", "−") for name, at in centres.items())
         notes.append(f"Predictors are centred: {', '.join(listed)}")
     if fit.bounds:
-        notes.append("Where the prior sets a coefficient, only the data's bound on it is shown")
+        notes.append(
+            "Where the prior sets a coefficient, only the data's bound on it is shown; the CSV "
+            "file has its posterior"
+        )
     if not fit.has_intervals:
         notes.append("A dash marks a coefficient with no finite estimate")
     cells = bound_cells(coefficient_rows(fit), "mean", "sd", *(f"q{p}" for p in PERCENTILES))

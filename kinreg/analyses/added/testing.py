@@ -22,10 +22,11 @@ from kinreg.classification.classifying import lambda_column
 from kinreg.errors import KinregError
 from kinreg.interfaces.backend import Backend
 from kinreg.model.fit import Fit
-from kinreg.model.fitting import backend_for, checked_seed
+from kinreg.model.fitting import backend_for
 from kinreg.parallel import map_in_order, on_cluster
 from kinreg.registry import Choice
 from kinreg.regression.problem import Problem, as_names
+from kinreg.seeds import checked_seed
 
 ENGINE = {"name": "native", "draws": 1000}
 """Fits the simulations, and the checks of influence, gaps and errors: they are many or costly."""

@@ -21,10 +21,11 @@ from kinreg.errors import KinregError
 from kinreg.interfaces.backend import Backend
 from kinreg.interfaces.scorer import Score, Scorer
 from kinreg.model.fit import Fit
-from kinreg.model.fitting import backend_for, checked_seed, fit_problem
+from kinreg.model.fitting import backend_for, fit_problem
 from kinreg.parallel import map_in_order, on_cluster
 from kinreg.registry import Choice
 from kinreg.regression.problem import Problem, as_names
+from kinreg.seeds import checked_seed
 from kinreg.selection.ranking import formula
 
 _MIXED = (np.arange(10) + 0.5) / 10  # the break's quantiles that the broken line's curve averages

@@ -76,7 +76,7 @@ def misses(result: Distribution) -> str:
     overall, outcome = result.overall, say.noun(result.outcome)
     off = overall[overall["p_value"] < ALPHA / len(overall)]
     if off.empty:
-        return f"the model reproduces the distribution of {outcome}"
+        return f"the model reproduces the overall distribution of {outcome}"
     parts = []
     for row in off.to_dict("records"):
         name = {"sd": "spread"}.get(row["statistic"], row["statistic"])

@@ -25,9 +25,12 @@ from kinreg.numerics.newton import (
     orthonormalise,
 )
 
-_MOST_EVALUATIONS = 400
+_MOST_STEPS = 400
 _NEAR_MAXIMUM = 1e-5  # a last step that promises less misses by about 1e-8
-_LONGEST_FREE_STEP = 8.0  # since most free values are logarithms
+_LONGEST_FREE_STEP = 2.0  # since most free values are logarithms
+_IMPOSSIBLE = 1e50  # a log likelihood of this size stands for an infinite one
+_LEAST_DAMPING = 1e-6
+_PATIENCE, _STALLED = 50, 1e-3  # steps, and a gain over them that is not worth having
 _ROUNDING = 1e-5  # a promised gain that differences are too rough to realise
 _FLATTEST = 1e-13  # curvature, relative to a coordinate's own, that rounding leaves meaningful
 
@@ -158,28 +161,50 @@ def _newton(design: Design, prior: np.ndarray, near: float) -> tuple[float, Mode
 
     point = np.append(np.zeros(size), free_priors(design)[0])
     best, gradient, curvature = expand(point)
-    step, length, before = _ascent(curvature, gradient), 1.0, 0.0
-    for _ in range(_MOST_EVALUATIONS):
-        length = min(length, _LONGEST_FREE_STEP / np.abs(step[size:]).max(initial=1e-300))
+    if not abs(best) < _IMPOSSIBLE:  # a link that is undefined at zero, such as the logarithm
+        split(point)[0][:, 0] = design.prior_mean[0] / design.x[0, 0]
+        best, gradient, curvature = expand(point)
+    if not abs(best) < _IMPOSSIBLE:
+        raise KinregError(
+            f"The {design.family.name} family gives some outcomes no finite likelihood, with the "
+            "intercept at zero or at its prior mean. Check the outcome's range, and the family."
+        )
+    step, length, before = _ascent(curvature, gradient, size), 1.0, 0.0
+    history = []
+    for _ in range(_MOST_STEPS):
+        history.append(best)
         promised = 0.5 * gradient @ step
         trusted = promised < min(near, QUADRATIC * before)
-        if trusted or promised < TOLERANCE or (length < 1e-3 and promised < _ROUNDING):
+        # Differences are too rough to follow a flat, curved valley to a limit at infinity.
+        creeping = len(history) > _PATIENCE and best - history[-_PATIENCE] < _STALLED
+        stalled = promised < _STALLED if creeping else length < 1e-3 and promised < _ROUNDING
+        if trusted or stalled or promised < TOLERANCE:
             coefficients, free = split(point + step if trusted else point)
             return best + promised if trusted else best, Mode(coefficients, curvature, free)
-        value, *derivatives = expand(point + length * step)
-        if value > best:
+        trial = point + length * step
+        value, *derivatives = expand(trial)
+        if best < value < _IMPOSSIBLE:
             separating = length == 1 and SEPARATING * promised < value - best < 1
-            point, before = point + length * step, promised if length == 1 else 0.0
+            point, before = trial, promised if length == 1 else 0.0
             best, (gradient, curvature) = value, derivatives
-            step = _ascent(curvature, gradient)
+            step = _ascent(curvature, gradient, size)
             length = STRIDE if separating else min(1.0, 4 * length)
         else:
             length = 1.0 if length > 1 else length / 4
     raise _no_best_fit(design)
 
 
-def _ascent(curvature: np.ndarray, gradient: np.ndarray) -> np.ndarray:
-    """Newton's step, turned uphill where the density is convex (Nocedal & Wright 2006, §3.4)."""
-    scale = np.sqrt(np.abs(curvature.diagonal()) + 1e-300)
-    values, axes = np.linalg.eigh(curvature / scale / scale[:, None])
-    return axes @ ((gradient / scale) @ axes / np.maximum(np.abs(values), _FLATTEST)) / scale
+def _ascent(curvature: np.ndarray, gradient: np.ndarray, coefficients: int) -> np.ndarray:
+    """Newton's step, turned uphill where the density is convex (Nocedal & Wright 2006, §3.4).
+
+    It is damped until no free value moves far, as one that the data ignore would.
+    """
+    damping = np.zeros(len(gradient))
+    while True:
+        scale = np.sqrt(np.abs(curvature.diagonal()) + damping + 1e-30)
+        values, axes = np.linalg.eigh((curvature + np.diag(damping)) / scale / scale[:, None])
+        step = axes @ ((gradient / scale) @ axes / np.maximum(np.abs(values), _FLATTEST)) / scale
+        far = coefficients + np.flatnonzero(np.abs(step[coefficients:]) > _LONGEST_FREE_STEP)
+        if not len(far):
+            return step
+        damping[far] = np.maximum(10 * damping[far], _LEAST_DAMPING)

@@ -13,7 +13,7 @@ from kinreg_native.target import Target
 
 _CHAINS = 4
 _EFFECTIVE_PER_DRAW = {"gaussian": 1.0, "importance": 1.25, "hamiltonian": 4.0}
-_COSTLY = 2e5  # slopes, above which it pays to ask whether the points need weights at all
+_COSTLY = 2e5  # for one point, above which it pays to ask whether the points need weights at all
 _EVEN = 0.04  # log weights of this sd can move a posterior sd by 3% at most
 
 
@@ -29,26 +29,28 @@ def draw_posterior(design: Design, seed: int, draws: int) -> Posterior:
         scores, ess = _standardise(values, sample)
         if ess.min() >= _EFFECTIVE_PER_DRAW[sample.method] * draws:
             chosen = resample(scores, sample.weights, draws, np.random.default_rng([seed, 1]))
-            coefficients, parameters = target.split(
-                values[chosen].reshape(_CHAINS, -1, target.dimensions)
-            )
-            size, ess = math.prod(design.shape), np.minimum(ess, draws)
-            edges = size + np.cumsum([0, *(p.size for p in design.family_parameters)])
-            return Posterior(
-                coefficients,
-                {"method": sample.method, "points": len(scores), "ess": sample.ess},
-                {"ess": ess[:size].reshape(design.shape)},
-                parameters=parameters,
-                parameter_diagnostics={
-                    name: {"ess": ess[edges[j] : edges[j + 1]]} for j, name in enumerate(parameters)
-                },
-            )
+            return _posterior(target, sample, values[chosen], np.minimum(ess, draws))
     raise out_of_reach(design, "the posterior")
+
+
+def _posterior(target: Target, sample: Sample, values: np.ndarray, ess: np.ndarray) -> Posterior:
+    coefficients, parameters = target.split(values.reshape(_CHAINS, -1, target.dimensions))
+    sizes = [coefficients[0, 0].size, *(draws.shape[-1] for draws in parameters.values())]
+    first, *others = np.split(ess, np.cumsum(sizes)[:-1])
+    return Posterior(
+        coefficients,
+        {"method": sample.method, "points": len(sample.points), "ess": sample.ess},
+        {"ess": first.reshape(target.design.shape)},
+        parameters=parameters,
+        parameter_diagnostics={
+            name: {"ess": own} for name, own in zip(parameters, others, strict=True)
+        },
+    )
 
 
 def _gaussian_sample(target: Target, size: int, seed: int) -> Sample | None:
     """Unweighted points, if a trial shows that the posterior is a Gaussian near the mode."""
-    if target.design.galaxies * target.design.shape[0] * (target.dimensions + 2) < _COSTLY:
+    if target.cost < _COSTLY:
         return None
     dimensions = target.dimensions
     trial = normal_points(dimensions, max(FEWEST_POINTS, 8 << dimensions.bit_length()), seed)

@@ -11,6 +11,9 @@ from kinreg_native.target import Target
 FEWEST_POINTS = 256
 HIGH_K = 0.7
 _LEAST_SHARE = 0.1  # of the points that are effective, below which chains do better
+_HANDLING = 2e6  # what a sample costs apart from its points, in multiplications
+_GIVE_UP = 2**13  # points, by which weights that will ever behave do so
+_MOST_POINTS = 2**16
 _FEWEST_EFFECTIVE = 160
 _FEWEST_IN_CHAINS = 1500
 _MOST_CELLS = 2**24  # points × dimensions that the chains may keep
@@ -18,8 +21,10 @@ _MOST_CELLS = 2**24  # points × dimensions that the chains may keep
 
 def fewest_points(target: Target) -> int:
     """For a first sample: so many that the points cost more than handling them does."""
-    work = len(target.design.x) * target.likelihood.cost_per_row
-    return FEWEST_POINTS * (1 if work > 8000 else 2 if work > 4000 else 4)
+    size = FEWEST_POINTS
+    while size * target.cost < _HANDLING and size < 4 * FEWEST_POINTS:
+        size *= 2
+    return size
 
 
 def improving_samples(
@@ -34,9 +39,9 @@ def improving_samples(
         if _well_behaved(sample):
             if sample.ess > _FEWEST_EFFECTIVE:
                 yield sample
-        elif size >= 2**13 or not sample.ess > _LEAST_SHARE * size:
+        elif size >= _GIVE_UP or not sample.ess > _LEAST_SHARE * size:
             break
-        if size >= max(2**16, 8 * first):
+        if size >= max(_MOST_POINTS, 8 * first):
             break
     most = max(min(2**19, _MOST_CELLS // target.dimensions), 8 * first)
     for chains in hamiltonian_samples(target, sample, seed, most, with_sums=with_sums):

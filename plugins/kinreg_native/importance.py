@@ -13,7 +13,7 @@ from kinreg_native.sample import Sample
 from kinreg_native.sums import BATCHES, new_sums
 from kinreg_native.target import Target
 
-_MOST_CACHED = 2**17  # points × dimensions
+_MOST_CACHED = 2**15  # points × dimensions
 
 
 def sobol(dimensions: int, start: int, stop: int, seed: int) -> np.ndarray:

@@ -7,8 +7,9 @@ import numpy as np
 from kinreg import Design
 from kinreg.numerics import Mode, constrain, differentiate, with_certain_labels
 from kinreg.numerics.lanes import LANES
-from kinreg_native.sums import add_to_sums
+from kinreg_native.sums import NO_SUMS, add_to_sums
 
+NO_GRADIENTS = np.empty((0, 0))
 _CELLS = 2**17  # rows × points held at a time
 _LARGEST_LOG_RATIO = 40.0  # so that a square fits in single precision
 _IMPOSSIBLE = -1e100  # the log likelihood where a family's arithmetic overflows
@@ -61,7 +62,7 @@ class Likelihood:
         self, moves: np.ndarray, values: np.ndarray, gradients: np.ndarray
     ) -> None:
         """Add the log likelihood to `values`, and its gradient at the first few to `gradients`."""
-        self.add(moves, values, values, gradients[:0])
+        self.add(moves, values, values, NO_SUMS)
         design, predictors = self._certain, self.design.shape[0]
         weights = np.ones(design.galaxies) if design.weights is None else design.weights
         for run in self._runs(len(gradients), evaluations=5):

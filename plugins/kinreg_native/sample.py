@@ -5,8 +5,7 @@ import math
 import numpy as np
 
 from kinreg.numerics import kernel, pareto_k
-from kinreg_native.sums import BATCHES
-from kinreg_native.target import NO_SUMS
+from kinreg_native.sums import BATCHES, NO_SUMS
 
 
 class Sample:

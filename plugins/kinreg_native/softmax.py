@@ -5,16 +5,15 @@ import numpy as np
 from kinreg.numerics import read_only
 from kinreg.numerics.lanes import LANES
 from kinreg_native.contrasts import Contrasts, evaluate, fill
-from kinreg_native.likelihood import Likelihood
-from kinreg_native.sums import new_sums
+from kinreg_native.likelihood import NO_GRADIENTS, Likelihood
+from kinreg_native.sums import NO_SUMS
 
 _FEW_COLUMNS = 12  # with no more, it is not worth counting a row's zeros
-_NO_GRADIENTS, _NO_RATIOS = np.empty((0, 0)), np.empty((0, 0, LANES), np.float32)
-_NO_SUMS, _NO_NUMBERS = new_sums(0, 0), np.empty(0, np.float32)
+_NO_RATIOS, _NO_NUMBERS = np.empty((0, 0, LANES), np.float32), np.empty(0, np.float32)
 
 
 class SoftmaxLikelihood(Likelihood):
-    """The same likelihood in single precision, and about a hundred times sooner."""
+    """The same likelihood in single precision, and tens of times sooner."""
 
     cost_per_row = 10
     cheap_gradient = True
@@ -25,12 +24,12 @@ class SoftmaxLikelihood(Likelihood):
         if len(sums) and self._certain.weights is not None:
             super().add(moves, values, controls, sums)
         else:
-            evaluate(self._contrasts, moves, values, controls, _NO_GRADIENTS, _NO_RATIOS, sums)
+            evaluate(self._contrasts, moves, values, controls, NO_GRADIENTS, _NO_RATIOS, sums)
 
     def add_with_gradients(
         self, moves: np.ndarray, values: np.ndarray, gradients: np.ndarray
     ) -> None:
-        evaluate(self._contrasts, moves, values, values, gradients, _NO_RATIOS, _NO_SUMS)
+        evaluate(self._contrasts, moves, values, values, gradients, _NO_RATIOS, NO_SUMS)
 
     def ratios(self, galaxies: np.ndarray, moves: np.ndarray) -> np.ndarray:
         if self._certain.weights is not None:
@@ -39,7 +38,7 @@ class SoftmaxLikelihood(Likelihood):
         (*rows, starts, shares, weights), unused = self._contrasts, np.zeros(len(moves))
         for galaxy, out in zip(galaxies.tolist(), ratios, strict=True):
             alone = Contrasts(*rows, starts[galaxy : galaxy + 2], shares, weights)
-            evaluate(alone, moves, unused, unused, _NO_GRADIENTS, out, _NO_SUMS)
+            evaluate(alone, moves, unused, unused, NO_GRADIENTS, out, NO_SUMS)
         return ratios.reshape(len(galaxies), -1)
 
     def _prepare(self) -> np.ndarray:
@@ -71,7 +70,7 @@ class SoftmaxLikelihood(Likelihood):
     ) -> np.ndarray:
         copies = self._certain.galaxies
         ratios = np.empty((len(moves) // LANES, copies, LANES), np.float32)
-        evaluate(self._contrasts, moves, values, controls, _NO_GRADIENTS, ratios, _NO_SUMS)
+        evaluate(self._contrasts, moves, values, controls, NO_GRADIENTS, ratios, NO_SUMS)
         return -self._by_galaxy(np.log(ratios.transpose(1, 0, 2).reshape(copies, -1)))
 
     def _changes(self, moves: np.ndarray) -> np.ndarray:

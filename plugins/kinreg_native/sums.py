@@ -17,6 +17,7 @@ BATCHES = 8
 """Points come in this many equal runs, whose scatter measures the Monte Carlo error."""
 
 EXCESS, SQUARED, WITH_CONTROL = range(3)
+NO_SUMS = np.zeros((0, 3, 0), np.float32)
 
 
 def new_sums(batches: int, ratios: int) -> np.ndarray:

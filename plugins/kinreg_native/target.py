@@ -9,19 +9,21 @@ from collections.abc import Callable
 import numpy as np
 
 from kinreg import Design, KinregError, map_threads
-from kinreg.numerics import constrain, find_mode, priors, read_only
+from kinreg.numerics import constrain, find_mode, is_plain_softmax, priors, read_only
 from kinreg.numerics.lanes import LANES
 from kinreg_native.gaussian import add_normal, largest_sd, whiten
-from kinreg_native.likelihood import Likelihood
+from kinreg_native.likelihood import NO_GRADIENTS, Likelihood
 from kinreg_native.softmax import SoftmaxLikelihood
-from kinreg_native.sums import BATCHES, new_sums
+from kinreg_native.sums import BATCHES, NO_SUMS
 
-NO_SUMS, _NO_GRADIENTS = new_sums(0, 0), np.empty((0, 0))
 _NEAR = 2e-3  # of the peak, in log density: all that follows is exact around any centre
 _WORTH_THREADS = 3e7  # multiplications
 # Variance inflation factors: a coefficient's variance, over what it would be were the others known.
 _MOST_IN_SINGLE_PRECISION = 1e8
 _MOST_INFLATION = 1e13
+# Single precision ends at e^±80. A plain galaxy that far off rules its point out anyway, but a
+# light one, or one of several rows, does not. So their linear predictors must have a smaller sd.
+_WIDEST_IN_SINGLE_PRECISION = 12.0
 
 
 class Target:
@@ -42,8 +44,12 @@ class Target:
                 "priors are too wide to tell them apart. Drop one, or give a smaller prior_scale."
             )
         fast = design.family.is_softmax and inflation < _MOST_IN_SINGLE_PRECISION
+        if fast and not is_plain_softmax(design):
+            fast = self.widest < _WIDEST_IN_SINGLE_PRECISION
         self.likelihood = (SoftmaxLikelihood if fast else Likelihood)(design, self._mode)
         self.cheap_gradient = self.likelihood.cheap_gradient
+        self.cost = self.likelihood.cost_per_row * len(design.x)
+        """The rough work of one point, in multiplications."""
 
     @property
     def widest(self) -> float:
@@ -81,7 +87,7 @@ class Target:
         is one too, once it is multiplied by the normal's density over the posterior's.
         """
         log_weights = -log_proposal
-        moves, controls = self._add_prior(points, log_weights, _NO_GRADIENTS)
+        moves, controls = self._add_prior(points, log_weights, NO_GRADIENTS)
         if len(sums) and not self.cheap_gradient:
             squares = np.square(points).sum(axis=1)
             controls = (self.dimensions - squares) * np.exp(-0.5 * squares - log_proposal)
@@ -118,7 +124,7 @@ class Target:
 
     def _share_out(self, work: Callable[[slice, slice], None], size: int, parts: int) -> None:
         """Call `work` on runs of points and their batches, the same on any number of threads."""
-        if self.likelihood.cost_per_row * len(self.design.x) * size < _WORTH_THREADS:
+        if self.cost * size < _WORTH_THREADS:
             work(slice(None), slice(None))
         else:
             edges = [-(-part * size // (parts * LANES)) * LANES for part in range(parts + 1)]

@@ -71,10 +71,12 @@ def test_separation_reaches_its_limit(family):
     assert maximise_likelihood(design).log_likelihood == pytest.approx(0, abs=1e-4)
 
 
-def test_a_class_with_no_galaxy_costs_an_ordinal_model_nothing():
-    gapped = replace(ORDERED, y=BANDS + (BANDS > 1), classes=tuple("abcde"))
+@pytest.mark.parametrize(("first_empty", "error"), [(4, 1e-4), (2, 1e-4), (0, 0.01)])
+def test_classes_with_no_galaxy_cost_an_ordinal_model_nothing(first_empty, error):
+    y = BANDS + 2 * (first_empty <= BANDS)
+    gapped = replace(ORDERED, y=y, classes=tuple("abcdef"))
     expected = maximise_likelihood(ORDERED).log_likelihood
-    assert maximise_likelihood(gapped).log_likelihood == pytest.approx(expected, abs=1e-4)
+    assert maximise_likelihood(gapped).log_likelihood == pytest.approx(expected, abs=error)
 
 
 @pytest.mark.parametrize("design", [PLAIN, replace(ORDERED, family=Multinomial()), ORDERED, SPIN])

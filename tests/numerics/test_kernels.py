@@ -1,10 +1,11 @@
-"""The vectorised exponentials, and compilation where nothing can be cached."""
+"""Exponentials, logarithms and lanes, and compilation where nothing can be cached."""
 
+import numba
 import numpy as np
 import pytest
 
-from kinreg.numerics import fast_exp, kernel
-from kinreg.numerics.exponential import precise_exp
+from kinreg.numerics import fast_exp, kernel, precise_exp, precise_log, single_exp, single_log
+from kinreg.numerics.lanes import LANES, across, all_between, load, store
 
 
 @pytest.mark.parametrize(
@@ -16,6 +17,30 @@ def test_exponential_is_accurate_and_saturates(function, dtype, limit, error):
     expected = np.exp(x.astype(float).clip(-limit, limit))
     assert np.array([function(value) for value in x]) / expected == pytest.approx(1, abs=error)
     assert function(dtype(0)) == 1
+
+
+@pytest.mark.parametrize(
+    ("function", "dtype", "limit", "error"),
+    [(single_log, np.float32, 80, 3e-7), (precise_log, np.float64, 700, 1e-14)],
+)
+def test_logarithm_is_accurate(function, dtype, limit, error):
+    x = np.exp(np.r_[np.linspace(-limit, limit, 1001), np.linspace(-1, 1, 1001)]).astype(dtype)
+    expected = np.log(x.astype(float))
+    assert [function(value) for value in x] == pytest.approx(expected, rel=error, abs=1e-16)
+
+
+def test_lanes_have_the_arithmetic_of_numbers():
+    @numba.njit
+    def run(rows):
+        x = load(rows, 0)
+        x += 1
+        store(rows, 1, single_log(2 * single_exp(x) - 1 / x) / load(rows, 1))
+        return across(x), all_between(x, 0.9, 2.1), all_between(x, 0.9, 2)
+
+    x = np.linspace(1, 2, LANES)
+    rows = np.array([x - 1, x**2], np.float32)
+    assert run(rows) == (pytest.approx(x.sum()), True, False)
+    assert rows[1] == pytest.approx(np.log(2 * np.exp(x) - 1 / x) / x**2, rel=1e-5)
 
 
 def test_a_kernel_runs_with_nowhere_to_cache_it():

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import logsumexp
 
-from kinreg import Design
+from kinreg import Design, Family, KinregError
 from kinreg.numerics import constrain, priors, psis_loo
 from kinreg_families import Beta, Ordinal, Probit
 from kinreg_multinomial import Multinomial
@@ -155,3 +155,23 @@ def test_a_category_of_many_sparse_levels(make_design):
     assert loo.pointwise.sum() == pytest.approx(elpd, abs=0.25)
     assert empty.mean() == pytest.approx(first, abs=0.08 * empty.std())
     assert empty.std() == pytest.approx(np.sqrt(second - first**2), rel=0.06)
+
+
+def test_a_far_galaxy_of_little_weight_still_counts(assert_summary):
+    x, weights = np.vstack([X, [1, 2000]]), np.r_[np.ones(40), 0.002]
+    design = replace(PLAIN, x=x, y=np.r_[PLAIN.y, 0], weights=weights)
+    summary, _ = integrate(design, [(-4, 2), (-2, 4)])
+    assert_summary(Native().fit(design, 1).flat[:, 0], *summary)
+
+
+def test_a_link_that_is_undefined_at_zero_is_fitted_and_impossible_outcomes_are_refused():
+    class Log(Family):
+        name = "log"
+
+        def log_probabilities(self, eta):
+            return np.concatenate([np.log(-np.expm1(eta)), eta])
+
+    design = replace(PLAIN, family=Log()).with_columns([0])
+    assert np.exp(Native().fit(design, 1).flat).mean() == pytest.approx(PLAIN.y.mean(), abs=0.02)
+    with pytest.raises(KinregError, match="no finite likelihood"):
+        Native().fit(replace(SPIN, y=SPIN.y + 1), 1)

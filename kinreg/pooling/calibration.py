@@ -25,8 +25,8 @@ from kinreg.pooling.offsets import measure
 FEWEST_MATCHES = 10
 ENOUGH_MATCHES = 20
 """How many shared galaxies it takes for catalogues to be calibrated without being asked."""
-# A trend counts if it is this many standard errors, and stretches the scale by this share.
-_CLEAR_TREND_SD, _LEAST_TREND = 3, 0.02
+# A trend counts beyond this many standard errors, and is noted if it is also this steep.
+_TREND_NOISE_SD, _NOTABLE_TREND = 2, 0.02
 
 
 class TooFewMatches(KinregError):
@@ -35,7 +35,15 @@ class TooFewMatches(KinregError):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Calibration(Readable):
-    """How one catalogue's columns differ from a reference's. `cross_calibrate` makes it."""
+    """How one catalogue's columns differ from a reference's. `cross_calibrate` makes it.
+
+    Examples
+    --------
+    >>> import kinreg
+    >>> galaxies = kinreg.load_survey("simulated", n=200)
+    >>> kinreg.cross_calibrate(galaxies, galaxies.table[:50]).matched
+    50
+    """
 
     table: pd.DataFrame
     """For each column: the `offset` (other - reference) with its standard `error`, the `scatter`
@@ -124,7 +132,7 @@ class Calibration(Readable):
         row = self.table.loc[name]
         earlier = self.other_conventions.zero_points.get(name)
         # An offset leaves a trend in place, so a typical galaxy is still off by this much.
-        left = row["trend"] * row["spread"] if self._has_trend(name) else 0.0
+        left = self._clear_trend(name) * row["spread"]
         return ZeroPoint(
             offset=row["offset"] + (earlier.offset if earlier else 0),
             error=np.hypot(row["error"], left),
@@ -132,16 +140,17 @@ class Calibration(Readable):
             n=int(row["n"]),
         )
 
-    def _has_trend(self, name: str) -> bool:
+    def _clear_trend(self, name: str) -> float:
+        """The size of the trend, less in quadrature what noise could give."""
         trend, error = self.table.loc[name, ["trend", "trend_error"]]
-        return bool(abs(trend) > max(_CLEAR_TREND_SD * error, _LEAST_TREND))
+        return float(np.sqrt(np.fmax(trend**2 - (_TREND_NOISE_SD * error) ** 2, 0)))
 
     def _trend_notes(self, names: Sequence[str] | pd.Index) -> list[str]:
         return [
             f"The offset in {name} changes by {self.table.at[name, 'trend']:+.2g} for each unit of "
             "it. One offset cannot remove that, so it adds to the zero point's uncertainty."
             for name in names
-            if _can_shift(name) and self._has_trend(name)
+            if _can_shift(name) and self._clear_trend(name) > _NOTABLE_TREND
         ]
 
 

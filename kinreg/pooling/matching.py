@@ -73,7 +73,8 @@ def shared_columns(first: pd.DataFrame, second: pd.DataFrame) -> list[str]:
         with suppress(KinregError):  # Text, or junk in a column that nobody asked for.
             if all(np.any(measurements(table, name) % 1 > 0) for table in (first, second)):
                 names.append(name)
-    return names
+    predictors = [name for name in STANDARD if STANDARD[name].is_predictor and name in names]
+    return list(dict.fromkeys([*predictors, *names]))
 
 
 def both_measured(

@@ -53,6 +53,8 @@ def test_real_dr17_masses_share_samis_scale_and_its_rates_do_not(shared):
     found = cross_calibrate(sami, dr17)
     assert found.table.loc["log_mass", "offset"] == pytest.approx(0.04, abs=0.02)
     assert found.table.loc["log_sfr", "offset"] < -0.2
+    # Passive galaxies are off by far more than the offset's own error.
+    assert found.apply(dr17).conventions.zero_points["log_sfr"].error > 0.12
     both = combine({"sami": sami, "manga": dr17}, calibrate=True)
     assert len(both) == len(sami) + len(dr17) - found.matched
 
@@ -108,3 +110,10 @@ def test_too_few_or_false_matches_are_refused(ours, theirs):
         cross_calibrate(ours, theirs.table[["log_mass"]])
     with pytest.raises(TooFewMatches, match="0 have log_mass"):
         cross_calibrate(ours, theirs.table.assign(log_mass=np.nan), columns=["log_mass"])
+
+
+def test_the_figure_has_a_panel_for_each_column_and_says_that_it_is_simulated(ours, theirs):
+    figure = kinreg.figures.zero_points(cross_calibrate(ours, theirs))
+    assert len(figure.axes) == 3
+    assert "Simulated data" in figure.get_suptitle()
+    assert min(figure.axes[0].get_ylim()) < -0.2 < 0 <= max(figure.axes[0].get_ylim())

@@ -28,6 +28,8 @@ def noun(name: str) -> str:
         return _NOUNS.get(name) or STANDARD[name].label
     if own := re.fullmatch(r"(\w+) (\(.+\))", name):  # one class's coefficient
         return f"{noun(own[1])} {own[2]}"
+    if level := re.fullmatch(r"(\w+)\[(.+)\]", name):
+        return f"{noun(level[1])} = {proper(level[2])}"
     if group := re.fullmatch(r"\(1 ?\| ?(.+)\)", name):
         return f"an intercept for each {noun(group[1])}"
     if len(parts := re.split(r":(?![^(\[]*[)\]])", name)) > 1:
@@ -155,7 +157,8 @@ def signed(value: float, scale: float | None = None) -> str:
         text = f"{value:+z,.{max(places, 0)}f}"
     else:
         text = f"{value:+.{max(places + math.floor(math.log10(abs(value))), 0)}e}"
-    return text.replace("-", "−")
+    # A value that rounds to zero gets no sign, which would put an interval on one side of it.
+    return (text if text.strip("+0.") else text[1:]).replace("-", "−")
 
 
 def with_error(value: float, error: float, sign: str = "") -> str:

@@ -13,6 +13,7 @@ from kinreg.catalogue import Sample
 from kinreg.interfaces.design import Design
 from kinreg.regression.problem import Problem
 from kinreg.regression.terms import Term
+from kinreg.tables import find_column
 
 
 @contextmanager
@@ -59,6 +60,23 @@ def without_inputs(terms: Iterable[Term], columns: Collection[str]) -> list[str]
             elif others := [name for name in term.inputs if name.lower() not in dropped]:
                 names.append(f"gp({', '.join(map(quoted, others))})")
     return list(dict.fromkeys(names))
+
+
+def constant_inputs(problem: Problem, tested: Sequence[str]) -> dict[str, Any]:
+    """The inputs that have one value among the galaxies that have `tested`, with that value.
+
+    So it is with `survey`, if only one of several surveys has the tested column.
+    """
+    table = rebuild(problem, problem.sample, tested).sample.table
+    inputs = dict.fromkeys(name for term in problem.terms for name in term.inputs)
+    values = {name: table[find_column(table, name)].dropna().unique() for name in inputs}
+    return {name: found[0] for name, found in values.items() if len(found) == 1}
+
+
+def varying(problem: Problem, names: Iterable[str], constant: Collection[str]) -> list[str]:
+    """Those of the terms named that read no constant input."""
+    inputs = {term.name: term.inputs for term in problem.terms}
+    return [name for name in names if not set(inputs[name]) & set(constant)]
 
 
 def quoted(column: str) -> str:

@@ -9,7 +9,7 @@ from kinreg.model.fit import Fit
 from kinreg.registry import Choice, create
 from kinreg.regression.keywords import ModelKeywords, with_model_keywords
 from kinreg.regression.problem import Problem
-from kinreg.seeds import checked_seed as checked_seed
+from kinreg.seeds import checked_seed
 
 
 @with_model_keywords

@@ -155,7 +155,7 @@ def adopted(study: FittedStudy) -> Iterator[str]:
 
 
 def _coefficient(row: dict) -> str:
-    value = f"{say.signed(row['mean'], row['sd'])} ± {say.signed(row['sd'])[1:]}"
+    value = f"{say.signed(row['mean'], row['sd'])} ± {say.signed(row['sd']).lstrip('+')}"
     if row["bound"]:
         value = "no constraint" if row["bound"] == "none" else f"a value {describe_bound(row)}"
     return f"{value} for {say.noun(row['coefficient'])}"

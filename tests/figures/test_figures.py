@@ -94,7 +94,7 @@ def test_each_figure_is_legible_labelled_and_leaves_matplotlib_alone(results, na
 @pytest.mark.parametrize("name", figures.__all__)
 def test_each_figure_draws_on_the_axes_given(results, name):
     figure = Figure()
-    axes = figure.subplots(1, 8 if name == "class_fractions" else 4)
+    axes = figure.subplots(1, 8 if name == "class_fractions" else 5)
     assert getattr(figures, name)(results[name], axes) is figure
     assert axes[0].has_data()
     assert axes[0].get_title("left").startswith("Simulated")

@@ -1,9 +1,11 @@
 """Cuts, derived columns, pooled surveys, zero points and λ, through a study's settings."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import kinreg
+from kinreg.catalogue import MARK
 
 OFF = {"enabled": False}
 QUICK = {
@@ -109,3 +111,23 @@ def test_a_study_of_spin_applies_its_correction_and_gives_no_slow_fraction(tmp_p
     assert "logit of the mean of edge-on λR" in " ".join(study.findings)
     assert "could not be drawn" not in (tmp_path / "report.html").read_text("utf-8")
     assert (tmp_path / "figures/predictive_checks.png").exists()
+
+
+def test_environment_is_tested_on_the_one_survey_that_has_it():
+    def real(table):
+        return table.drop(columns=MARK).pipe(lambda t: pd.DataFrame(t.to_dict("list")))
+
+    first = real(table_of(n=500))
+    other = real(table_of(n=400, seed=2, selection="manga")).drop(columns="log_sigma5")
+    other.loc[:99, "log_sfr"] = np.nan
+    study = run(
+        survey=own(first),
+        training={"other": {"survey": own(other)}},
+        model={"predictors": ["log_mass", "log_sfr", "survey"]},
+        added_value={"simulations": 0, "spin": False, "stress": False},
+    )
+    assert (study.added_value.given, study.failed) == (("log_mass", "log_sfr"), {})
+    assert set(study.added_value.table["galaxies"]) == {500}
+    assert all(result.systematic_sd > 0.005 for result in study.leave_one_survey_out.values())
+    assert study.attrition.notable.empty  # the gaps are at random within their own survey
+    assert "[" not in " ".join(study.findings)

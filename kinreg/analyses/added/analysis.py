@@ -1,5 +1,6 @@
 """What a predictor adds, as a step of a study."""
 
+from dataclasses import replace
 from functools import partial
 
 from kinreg import wording as say
@@ -9,8 +10,10 @@ from kinreg.analyses.added.result import AddedValue
 from kinreg.analyses.added.testing import AddedValueOptions, added_value
 from kinreg.analyses.evidence import bound_cells
 from kinreg.analyses.fitted import ENVIRONMENT, FittedStudy
-from kinreg.analyses.refitting import quietly
+from kinreg.analyses.refitting import constant_inputs, quietly, varying
 from kinreg.interfaces.analysis import Analysis, AnalysisResult, NotApplicable, Plot, Table
+from kinreg.regression.problem import as_names
+from kinreg.tables import find_column
 
 _CAPTIONS = {
     "added_value": "The tested coefficient in the {}, its 95% interval and the gain in score: "
@@ -46,14 +49,23 @@ class AddedValueAnalysis(AddedValueOptions, Analysis):
             raise NotApplicable(
                 f"The survey has no local density ({ENVIRONMENT}), so environment was not tested."
             )
+        sample, problem = study.sample, study.problem
+        constant = constant_inputs(problem, as_names(self.predictor))
+        for column, value in constant.items():
+            same = sample.table[find_column(sample.table, column)] == value
+            sample = sample.keep(same, f"{column} = {value}")
         with quietly():  # the study has logged these cuts, and the result lists its own
             effect = added_value(
-                study.sample,
-                given=study.fit.predictors,
-                complete=study.problem.predictors,
+                sample,
+                given=varying(problem, study.fit.predictors, constant),
+                complete=varying(problem, problem.predictors, constant),
                 **self.keywords(),
                 **study.fit_options,
             )
+        if constant:
+            shared = say.listed(f"{say.noun(name)} = {value}" for name, value in constant.items())
+            note = f"Only galaxies with {shared} have {say.model(effect.predictors)}."
+            effect = replace(effect, notes=(*effect.notes, note))
         subject = "environment" if effect.predictor == ENVIRONMENT else say.model(effect.predictors)
         verb = "does" if len(effect.predictors) == 1 else "do"
         caption = "Its 95% intervals, alone and given other predictors"

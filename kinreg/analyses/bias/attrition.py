@@ -18,6 +18,7 @@ from kinreg.model.model import Model
 from kinreg.regression.labels import MAX_CLASSES, has_label
 from kinreg.regression.levels import categories
 from kinreg.regression.problem import Problem, as_names
+from kinreg.settings.sources import SURVEY_COLUMN
 from kinreg.tables import find_column
 
 NOTABLE_DIFFERENCE = 0.25
@@ -110,13 +111,21 @@ def attrition(source: Any, columns: Iterable[str] | None = None) -> Attrition:
     stages = [derive_flags(stage, sample.conventions) for stage in stages]
     names = _default_columns(sample, problem) if columns is None else as_names(columns)
     stage_of = np.repeat(np.arange(len(stages)), [len(stage) for stage in stages])
+    # In a pooled sample, a cut's galaxies are compared with those of the same surveys.
+    survey_of = np.zeros_like(stage_of)
+    if all(SURVEY_COLUMN in stage for stage in stages):
+        survey_of = pd.factorize(pd.concat([stage[SURVEY_COLUMN] for stage in stages]))[0]
+    passed = [
+        (stage_of > position) & np.isin(survey_of, np.unique(survey_of[stage_of == position]))
+        for position in range(len(sample.history))
+    ]
     rows = [
         (position, cut.reason, name, *comparison)
         for column in names
         for name, values in _values(stages, column)
         for position, cut in enumerate(sample.history)
         if say.is_loss(cut)
-        and (comparison := _compare(values[stage_of == position], values[stage_of > position]))
+        and (comparison := _compare(values[stage_of == position], values[passed[position]]))
     ]
     table = pd.DataFrame(rows, columns=["position", *_COLUMNS])
     table = table.sort_values("position", kind="stable", ignore_index=True)

@@ -1,6 +1,7 @@
 """With several training surveys: does a model of the others predict each one?"""
 
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
@@ -36,7 +37,8 @@ class LeaveOneSurveyOut(Analysis):
         for name in surveys.unique():
             others = problem.sample.keep(surveys != name, f"is not of {name}")
             model = fit_problem(rebuild(problem, others, predictors), fit.backend, fit.seed)
-            own = problem.sample.keep(surveys == name, f"is of {name}")
+            # Under its own name it is another survey, whose zero points are uncertain.
+            own = problem.sample.keep(surveys == name, f"is of {name}").stating(name=name)
             results[name] = model.validate(own, weights=problem.specification.weights, **given)
         overall = pd.concat({n: r.overall for n, r in results.items()}, names=["survey", None])
         offsets = pd.concat({n: differences(r) for n, r in results.items()}, names=["survey", None])
@@ -63,7 +65,7 @@ class LeaveOneSurveyOut(Analysis):
         )
 
 
-def _sentences(results: dict, simulated: bool) -> Iterator[str]:
+def _sentences(results: dict[str, Any], simulated: bool) -> Iterator[str]:
     said = [
         list(verdict(result, f"{say.galaxies(result.used, simulated)} of {say.proper(name)}"))
         for name, result in results.items()

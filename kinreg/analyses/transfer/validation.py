@@ -125,7 +125,7 @@ def verdict(result: Validation | Distribution, galaxies: str) -> Iterator[str]:
         )
     if len(rows) == 1 and len(table):
         offset, slope = (say.estimate(*row[["mean", "low", "high"]]) for _, row in table.iterrows())
-        systematic = say.signed(table["systematic_sd"].iloc[0])[1:]
+        systematic = say.signed(table["systematic_sd"].iloc[0]).lstrip("+")
         yield (
             f"For the same inputs, its log odds are offset by {offset}, with a systematic error "
             f"of {systematic}, and their slope against the predicted ones is "

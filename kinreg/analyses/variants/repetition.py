@@ -9,7 +9,7 @@ import pandas as pd
 
 from kinreg.analyses.added.comparison import Comparison
 from kinreg.analyses.evidence import term_intervals
-from kinreg.analyses.refitting import quietly, rebuild
+from kinreg.analyses.refitting import constant_inputs, quietly, rebuild, varying
 from kinreg.analyses.variants.grid import Changes, Galaxies, variant_name
 from kinreg.catalogue import Sample
 from kinreg.classification.classifying import outcome_column
@@ -96,6 +96,7 @@ class Repetition:
     def _test(self, found: Search, chosen: Subset) -> pd.DataFrame:
         problem = found.problem
         if not set(self.tested) <= set(problem.predictors):
+            chosen = tuple(varying(problem, chosen, constant_inputs(problem, self.tested)))
             problem = rebuild(problem, problem.sample, [*chosen, *self.tested])
         comparison = Comparison.of(problem, self.tested, chosen)
         return comparison.fitted_evidence(found.backend, found.seed, False).assign(role="test")

@@ -43,7 +43,8 @@ def test_summary_loo_and_plots_work(az, usable, galaxies, backend, outcome):
 def test_a_galaxy_classified_beyond_doubt_does_not_stop_loo(az, galaxies):
     table = galaxies.assign(x=galaxies["log_mass"])
     table.loc[table["slow"].idxmax(), "x"] = 5000
-    fit = kinreg.fit(table, predictors=["x"], prior_scale=5, intercept_scale=100)
+    options = {"prior_scale": 5, "intercept_scale": 100, "columns": {"x": {"real": True}}}
+    fit = kinreg.fit(table, predictors=["x"], **options)
     assert (np.ptp(fit.design.log_likelihood(fit.posterior.flat), axis=1) == 0).any()
     loo = az.loo(fit.to_arviz(), pointwise=True)
     assert elpd(loo) == pytest.approx(fit.score("elpd_loo").value, abs=0.25)

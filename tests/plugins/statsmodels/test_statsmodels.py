@@ -94,7 +94,8 @@ def test_a_far_outlier_on_the_right_side_is_not_separation(galaxies):
     table = galaxies.assign(x=galaxies["log_mass"])
     table.loc[table["slow"].idxmax(), "x"] = 1e6
     expected = plain(table[table["x"] < 1e6], "x").params["x"]
-    assert fit(table, "x").summary().loc["x", "mean"] == pytest.approx(expected)
+    summary = fit(table, "x", columns={"x": {"real": True}}).summary()
+    assert summary.loc["x", "mean"] == pytest.approx(expected)
 
 
 def test_separation_of_one_class_leaves_the_other_estimated(three):

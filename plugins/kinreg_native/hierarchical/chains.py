@@ -21,7 +21,7 @@ from kinreg_native.hierarchical.softmax import likelihood_of
 from kinreg_native.hierarchical.tabulated import Tabulated, can_tabulate
 from kinreg_native.hierarchical.target import Target
 
-_ACCEPTANCE = 0.85
+_ACCEPTANCE = 0.9
 _QUARTER_ORBIT = math.pi / 2  # after which a standard normal has forgotten where it began
 _AIM = 1.25  # the angle that the slowest quantity should turn through
 _MOST_CELLS = 2**19  # rows × chains
@@ -78,7 +78,9 @@ class Chains:
         gradients = np.hstack([*map(target.gradient, visited[:-1]), last])
         self.target, self._visited = target, visited
         self.metric = Metric(np.hstack(visited), gradients, target.dense)
-        self.white, self._gradient = self.metric.white(visited[-1]), self.metric.whitened(last)
+        self.white = self.metric.white(visited[-1])
+        self._gradient = self.metric.whitened(last, self.white)
+        self._density += self.metric.log_jacobian(self.white)
 
     def _warm_up(self, before: np.ndarray | None = None) -> None:
         """Refit the coordinates, metric and trajectories until the chains' spread has settled."""
@@ -124,9 +126,11 @@ class Chains:
             for step in range(steps):
                 _advance(white, momenta, gradient, angles, 1.0 if step else 0.5, 1.0, limit)
                 if step < steps - 1:
-                    gradient = self.metric.whitened(self.target.gradient(self.metric.points(white)))
+                    gradient = self.target.gradient(self.metric.points(white))
+                    gradient = self.metric.whitened(gradient, white)
             density, gradient, pointwise = self.target.evaluate(self.metric.points(white), self.rng)
-            gradient = self.metric.whitened(gradient)
+            density += self.metric.log_jacobian(white)
+            gradient = self.metric.whitened(gradient, white)
             _advance(white, momenta, gradient, angles, 0.5, 0.0, limit)
             gain = density - 0.5 * np.einsum("jc,jc->c", momenta, momenta) - before
         chance = np.where(np.isfinite(gain), np.exp(np.fmin(gain, 0)), 0)

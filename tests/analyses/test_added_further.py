@@ -96,3 +96,18 @@ def test_galaxies_with_gaps_are_won_back_and_errors_are_stated_as_assumed():
     assert effect.stress.set_index("test")["galaxies"].to_dict() == {"kept": 500, "errors": 400}
     assumed = "assumed errors of 0.1 dex in stellar mass and 0.3 dex in star-formation rate"
     assert assumed in " ".join(sentences)
+
+
+def test_an_error_column_without_values_declares_nothing():
+    table = kinreg.classify(kinreg.load_survey("simulated", n=300)).assign(log_mass_err=np.nan)
+    effect = added_value(table, given=["log_mass"], simulations=0, stress=True)
+    assert effect.stress["condition"].item() == "assumed errors of 0.1 dex in stellar mass"
+
+
+def test_the_formula_for_another_family_agrees_with_the_logistic_simulation(galaxies):
+    options = {"predictor": "x", "given": ["log_mass"], "mass": "absent", "simulations": 200}
+    logistic, ordinal = (
+        added_value(galaxies(7), family=family, **options) for family in ("logistic", "ordinal")
+    )
+    assert not ordinal.sensitivity["simulations"].any()  # with two classes it is the same model
+    assert ordinal.detectable == pytest.approx(logistic.detectable, rel=0.15)

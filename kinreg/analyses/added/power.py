@@ -4,7 +4,7 @@ The galaxies keep their predictors and the model its other fitted coefficients. 
 set to a trial value, new outcomes are drawn, and the model is fitted and tested again.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
@@ -27,7 +27,6 @@ from kinreg.seeds import MAX_SEED
 
 FEWEST_SIMULATIONS = 20
 _PER_TASK = 5
-_FEWER_IF_SLOW = 10  # a fit without the fast kernels costs at least this many times more
 _MOST_TRIALS = 8
 _NEAR = 1.2  # the factor within which an effect is close enough to rescale, not simulate again
 _SETTLED = 1.15
@@ -42,8 +41,6 @@ class _Experiment:
     engine: Backend
     null: np.ndarray
     """The fitted coefficients, with all of the tested term's at zero."""
-    parameters: Mapping[str, np.ndarray]
-    """The posterior draws of the model's other parameters."""
     joint: Sequence[int]
     """The columns of a joint test, if that is the test."""
     place: tuple[int, int]
@@ -58,9 +55,7 @@ class _Experiment:
         results = []
         for repeat in repeats:
             rng = np.random.default_rng([*self.stream, repeat])
-            draw = rng.integers(MAX_SEED) if self.parameters else 0
-            others = {name: values[draw % len(values)] for name, values in self.parameters.items()}
-            design = with_simulated_outcomes(self.design, truth, others, rng)
+            design = with_simulated_outcomes(self.design, truth, {}, rng)
             posterior = sample_posterior(self.engine, design, int(rng.integers(MAX_SEED)))
             results.append(self.critical * self._share_of_critical(posterior))
         return results
@@ -93,10 +88,8 @@ def detectable_effects(
     places = list(product(range(len(null)), span))
     joint = span if comparison.test == "joint" else ()
     classes = coefficient_classes(design.classes, len(null))
-    if design.blocks or design.starts is not None:
-        return _by_formula(fit, classes, places, power)
     if design.features or not design.family.is_softmax:
-        simulations //= _FEWER_IF_SLOW
+        return _by_formula(fit, classes, places, power)
     repeats = max(FEWEST_SIMULATIONS, simulations // len(places))
     rows = []
     with progress_bar("Simulating detectable effects", 2 * repeats * len(places)) as advance:
@@ -106,7 +99,7 @@ def detectable_effects(
             for side, sign in {"above": 1, "below": -1}.items():
                 stream = fit.seed, *place, sign + 1
                 test = _Experiment(
-                    *(design, fit.backend, null, fit.posterior.flat_parameters, joint),
+                    *(design, fit.backend, null, joint),
                     *(place, sign, ALPHA / len(places), stream),
                 )
                 size, error = _solve(test, draws[:, *place].std(), power, repeats, advance)
@@ -118,7 +111,7 @@ def detectable_effects(
 def _by_formula(
     fit: Fit, classes: Sequence[str], places: Sequence[tuple[int, int]], power: float
 ) -> pd.DataFrame:
-    """The large-sample value, for models whose hundreds of refits would take many minutes."""
+    """The large-sample value, for models without the fast kernels that thousands of refits need."""
     sds = _NORMAL.inv_cdf(1 - ALPHA / 2 / len(places)) + _NORMAL.inv_cdf(power)
     sizes = sds * fit.posterior.flat.std(axis=0)
     return pd.DataFrame(

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from kinreg import wording as say
 from kinreg.analyses.added.comparison import Comparison
 from kinreg.analyses.refitting import rebuild
-from kinreg.catalogue import Sample, error_column, has, source_columns
+from kinreg.catalogue import Sample, error_column, has, measurements, source_columns
 from kinreg.errors import KinregError
 from kinreg.interfaces.backend import Backend
 from kinreg.regression.problem import Problem
@@ -43,7 +44,8 @@ def _conditions(
     numeric = (f.column for term in model.terms for f in term.factors if f.kind != "C")
     inputs = [c for c in source_columns(sample.conventions, numeric, sample.table) if c not in own]
     table = model.sample.table
-    declared = {c: error_column(c) for c in inputs if has(table, error_column(c))}
+    offered = {c: error_column(c) for c in inputs if has(table, error_column(c))}
+    declared = {c: e for c, e in offered.items() if np.isfinite(measurements(table, e)).any()}
     assumed = {c: sd for c, sd in ASSUMED_ERRORS.items() if c in inputs and c not in declared}
     words = [f"the declared errors in {say.model(declared)}"] if declared else []
     if assumed:

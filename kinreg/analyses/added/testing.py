@@ -42,9 +42,8 @@ class AddedValueOptions(AnalysisOptions):
     mass: str = "log_mass"
     """The column for the test given mass alone, which is left out if the table lacks it."""
     simulations: int = Field(default=1000, ge=0, le=100_000)
-    """Simulated samples for the smallest detectable effect of each sign; 0 for none. A model
-    without kinreg's fast kernels gets a tenth as many, and one with groups, smooths or uncertain
-    inputs the large-sample formula."""
+    """Simulated samples for the smallest detectable effect of each sign; 0 for none. Any but a
+    plain logistic or multinomial model gets the large-sample formula in their place."""
     power: float = Field(default=0.8, ge=0.5, le=0.95)
     """How often a detectable effect is detected."""
 

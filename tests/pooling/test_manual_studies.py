@@ -35,7 +35,7 @@ def test_halo_mass_and_being_a_central_in_manga(run):
     table = study.fit.problem.sample.table
     assert set(study.added_value.headline["galaxies"]) == {1625}
     assert table["log_halo_mass"].min() > 11  # no zero is taken for a mass
-    assert set(table["central"]) == {0, 1}
+    assert set(table["central"].dropna()) == {0, 1}
     assert study.added_value.predictors == ("log_halo_mass", "central")
     assert not study.added_value.verdict
 

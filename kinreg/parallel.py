@@ -113,7 +113,8 @@ def _on_threads(work: Callable[[T], R], items: Sequence[T]) -> Iterator[tuple[in
         pool = ThreadPoolExecutor(available_cores())
         try:
             # No list of the futures is kept, so that a result is freed once it has been used.
-            for future in as_completed(pool.submit(_run, work, *t, True) for t in enumerate(items)):
+            started = (pool.submit(_run, work, n, item, True) for n, item in enumerate(items))
+            for future in as_completed(started):
                 yield future.result()
         finally:
             pool.shutdown(cancel_futures=True)

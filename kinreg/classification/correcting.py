@@ -1,6 +1,7 @@
 """Which corrections a sample's λ is still to get, and applying one."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,9 +24,9 @@ def column_of(correction: Correction) -> str:
 
 def in_order(choices: Choice[Correction] | Iterable[Choice[Correction]]) -> list[Correction]:
     """The corrections that `choices` name, as they are applied."""
-    single = isinstance(choices, str | dict | Correction)
+    listed: Iterable[Any] = [choices] if isinstance(choices, str | dict | Correction) else choices
     by_effect: dict[str, Correction] = {}
-    for choice in [choices] if single else choices:  # type: ignore[union-attr]
+    for choice in listed:
         correction = create(Correction, choice)
         if by_effect.setdefault(effect(correction), correction) != correction:
             raise KinregError(

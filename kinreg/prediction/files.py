@@ -129,13 +129,13 @@ def predict_file(
 
     pieces = read_pieces(source, carry="text" if writes_text(out) else "typed", **reading)
     write_chunks(ahead(map(predicted, ahead(without_stub(pieces)))), out)
-    totals = {name: sum(r[name] for r in records) for name in ("used", "missing", "extrapolated")}
     merged: dict[str, Any] = {
+        **{name: sum(r[name] for r in records) for name in ("used", "missing", "extrapolated")},
         "survey": Path(source).name,
         "assumptions": merged_notes(note for record in records for note in record["assumptions"]),
         "simulated": any(record["simulated"] for record in records),
     }
-    return Predicted(out=path, **records[0] | totals | merged)
+    return Predicted(out=path, **records[0] | merged)
 
 
 def predict_files(

@@ -29,7 +29,8 @@ def categories(table: pd.DataFrame, column: str) -> pd.Categorical:
         labels = labels[pd.DataFrame({0: values, 1: labels}).sort_values([0, 1]).index]
     merged, keys = pd.factorize(labels.map(level_key, na_action="ignore"))
     positions = np.append(merged[labels.index.argsort()], -1)
-    first = np.unique(merged, return_index=True)[1][-len(keys) :] if len(keys) else []
+    codes_present, first = np.unique(merged, return_index=True)
+    first = first[codes_present >= 0]
     return pd.Categorical.from_codes(positions[codes], labels.iloc[first].array)
 
 

@@ -126,7 +126,7 @@ class Tree:
 
     def wanted(self, found: Found, limits: np.ndarray) -> Found:
         within = (self.scores(found) <= limits[:, [m.bit_count() for m in found]]).any(axis=0)
-        return dict(itertools.compress(found.items(), within))
+        return dict(itertools.compress(found.items(), np.ravel(within)))
 
     def explore(self, limits: np.ndarray, stack: list[Branch]) -> tuple[Found, list[Branch], int]:
         """Go depth first for a while: what was found, the branches left, and the fits made."""

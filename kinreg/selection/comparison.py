@@ -68,7 +68,8 @@ def _require_same_rows(fits: tuple[Fit, ...]) -> None:
     # Without identifiers, two catalogues can share an index and labels but not their values.
     first, *others = (fit.problem for fit in fits)
     for other in others:
-        if not np.array_equal(first.design.weights, other.design.weights):
+        weights: list[Any] = [first.design.weights, other.design.weights]
+        if not np.array_equal(*weights):
             raise KinregError("These fits differ in their weights, so their scores do not compare.")
         if first.fingerprint() != other.fingerprint() or not _same_values(first, other):
             raise KinregError(

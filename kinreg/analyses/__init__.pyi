@@ -7,7 +7,7 @@ from .bias.attrition import Attrition as Attrition
 from .bias.attrition import AttritionOptions as AttritionOptions
 from .bias.attrition import attrition as attrition
 from .breaks.analysis import CriticalMassAnalysis as CriticalMassAnalysis
-from .breaks.shapes import CriticalMass as CriticalMass
+from .breaks.result import CriticalMass as CriticalMass
 from .breaks.shapes import CriticalMassOptions as CriticalMassOptions
 from .breaks.shapes import critical_mass as critical_mass
 from .checking.analysis import CheckAnalysis as CheckAnalysis

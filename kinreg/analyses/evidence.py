@@ -110,7 +110,7 @@ def describe_bound(row: Any, words: tuple[str, str] = ("above", "below")) -> str
 
 def bound_cells(rows: pd.DataFrame, value: str, *blanked: str) -> dict[tuple[int, str], str]:
     """For a Table: the bound in the column `value` of each row that the prior sets."""
-    cells = {}
+    cells: dict[tuple[int, str], str] = {}
     for position, row in enumerate(rows.to_dict("records")):
         if isinstance(row["bound"], str) and row["bound"]:
             cells |= {(position, column): "–" for column in blanked}

@@ -69,8 +69,9 @@ def study_schema() -> Schema:
     True
     """
     plugins = registry().plugins
+    models: list[type[Options]] = [Settings, *plugins]
     references, whole = models_json_schema(
-        [(model, "validation") for model in (Settings, *plugins)], schema_generator=_ForToml
+        [(model, "validation") for model in models], schema_generator=_ForToml
     )
     definitions = whole["$defs"]
     names = {model: ref["$ref"].rpartition("/")[2] for (model, _), ref in references.items()}

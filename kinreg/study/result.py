@@ -34,7 +34,7 @@ class Study(FittedStudy, Readable):
         if name.startswith("_") or name in self.__dataclass_fields__:
             raise AttributeError(name)
         analyses = self.settings.analyses
-        for kind in (*map(type, analyses), *installed_analyses().values()):
+        for kind in [type(each) for each in analyses] + list(installed_analyses().values()):
             if name not in (kind.provides or [kind.name]):
                 continue
             ran = (a for a in analyses if type(a) is kind and a.key in self.results)

@@ -5,7 +5,8 @@ from functools import partial
 
 from kinreg import wording as say
 from kinreg.analyses.breaks import figure
-from kinreg.analyses.breaks.shapes import CriticalMass, CriticalMassOptions, critical_mass
+from kinreg.analyses.breaks.result import CriticalMass
+from kinreg.analyses.breaks.shapes import CriticalMassOptions, critical_mass
 from kinreg.analyses.evidence import MOST_INFLUENTIAL
 from kinreg.analyses.fitted import FittedStudy
 from kinreg.interfaces.analysis import Analysis, AnalysisResult, Plot, Table

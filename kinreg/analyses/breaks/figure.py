@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from kinreg import wording as say
-from kinreg.analyses.breaks.shapes import CriticalMass
+from kinreg.analyses.breaks.result import CriticalMass
 from kinreg.drawing import marks, style
 from kinreg.drawing.canvas import Panels, canvas, expect
 

@@ -40,9 +40,9 @@ class PredictionAnalysis(Target):
         question = f"What does it predict for {say.proper(self.entry)}?"
         files = {f"predictions/{self.entry}.csv": partial(write_table, each)}
         if not study.fit.classes:
-            sentence, data = _measurement(study.fit, carried, each)
+            said, data = _measurement(study.fit, carried, each)
             found = AnalysisResult(
-                findings={question: sentence}, data=data, files=files, objects={"predictions": each}
+                findings={question: said}, data=data, files=files, objects={"predictions": each}
             )
             return carried.completed(found, tuple(each.attrs.get("assumptions", ())))
         share = self._fraction(study.fit, carried)

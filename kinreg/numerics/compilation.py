@@ -53,5 +53,5 @@ def kernel(function: Callable[..., Any]) -> Any:
 def read_only(array: np.ndarray) -> np.ndarray:
     """A view that Numba types in one way, whether or not the caller's array can be written."""
     view = array.view()
-    view.setflags(False)
+    view.setflags(write=False)
     return view

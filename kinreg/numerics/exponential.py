@@ -26,7 +26,7 @@ class _Bits:
         self.dtype = np.dtype(float if kind == ir.DoubleType() else np.float32)
         integer = ir.IntType(8 * self.dtype.itemsize)
         self.kind = ir.VectorType(integer, count) if count else integer
-        self.mantissa = self.kind(np.finfo(self.dtype).nmant)
+        self.mantissa = self.kind(52 if self.dtype == float else 23)
 
     def of(self, number: float) -> Any:
         return self.kind(int(np.array(number, self.dtype).view(f"i{self.dtype.itemsize}")))

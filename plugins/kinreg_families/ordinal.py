@@ -33,7 +33,8 @@ class Ordinal(Family):
     def log_likelihood(self, y: np.ndarray, eta: np.ndarray, **parameters: Any) -> np.ndarray:
         edges = _edges(eta, **parameters)
         own = np.broadcast_to(y, np.broadcast_shapes(np.shape(y), edges.shape[1:]))[None]
-        return _log_between(*(np.take_along_axis(edges, own + k, axis=0) for k in (0, 1)), eta)[0]
+        low, high = (np.take_along_axis(edges, own + k, axis=0) for k in (0, 1))
+        return _log_between(low, high, eta)[0]
 
 
 def _edges(eta: np.ndarray, cutpoint: np.ndarray | None = None) -> np.ndarray:

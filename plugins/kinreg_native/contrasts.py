@@ -40,7 +40,8 @@ class Contrasts(NamedTuple):
     starts: np.ndarray
     """Each galaxy's first row, and then the number of rows."""
     shares: np.ndarray
-    """Each row's part of its galaxy's likelihood at the mode. Empty if galaxies have one row."""
+    """Each row's probability of being the true one. Empty if galaxies have one row. Otherwise
+    `own` and `offsets` are scaled so that a ratio has its galaxy's likelihood above the line."""
     weights: np.ndarray
     """Of the galaxies. Empty if all are 1."""
 
@@ -70,9 +71,9 @@ def fill(
         label = np.uintp(labels[i])
         by_row[i] = eta[label, i] - normaliser[i]
         for other in range(others):
-            k, at, used = other + (other >= label), np.uintp(i * others + other), np.uintp(0)
+            k, at, used = other + (other >= labels[i]), np.uintp(i * others + other), np.uintp(0)
             offsets[at] = eta[np.uintp(k), i] - normaliser[i]
-            for sign, chosen in ((1.0, k), (-1.0, np.intp(label))):
+            for sign, chosen in ((1.0, k), (-1.0, labels[i])):
                 for j in range(columns if chosen else 0):
                     if dense or x[j, i]:
                         factors[at, used] = sign * x[j, i]

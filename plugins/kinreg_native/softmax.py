@@ -35,9 +35,9 @@ class SoftmaxLikelihood(Likelihood):
         if self._certain.weights is not None:
             return super().ratios(galaxies, moves)
         ratios = np.empty((len(galaxies), len(moves) // LANES, 1, LANES), np.float32)
-        (*rows, starts, shares, weights), unused = self._contrasts, np.zeros(len(moves))
+        starts, unused = self._contrasts.starts, np.zeros(len(moves))
         for galaxy, out in zip(galaxies.tolist(), ratios, strict=True):
-            alone = Contrasts(*rows, starts[galaxy : galaxy + 2], shares, weights)
+            alone = self._contrasts._replace(starts=starts[galaxy : galaxy + 2])
             evaluate(alone, moves, unused, unused, NO_GRADIENTS, out, NO_SUMS)
         return ratios.reshape(len(galaxies), -1)
 
@@ -61,8 +61,11 @@ class SoftmaxLikelihood(Likelihood):
         if design.starts is None:
             return self._by_galaxy(by_row)
         by_copy = design.log_mean(by_row[:, None])[:, 0]
-        totals = by_copy + np.log(np.diff(design.starts))
-        self._contrasts.shares[:] = np.exp(by_row - design.each_row(totals))
+        # Against its galaxy's likelihood, a row that is hopeless at the mode can still recover.
+        reference = design.each_row(by_copy)
+        self._contrasts.offsets[:] += np.repeat(reference - by_row, others)
+        self._contrasts.own[:] = np.exp(reference)
+        self._contrasts.shares[:] = design.each_row(1 / np.diff(design.starts))
         return self._by_galaxy(by_copy)
 
     def _add_with_controls(

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from kinreg import Design, KinregError, map_threads
-from kinreg.numerics import constrain, find_mode, is_plain_softmax, priors, read_only
+from kinreg.numerics import constrain, find_mode, priors, read_only
 from kinreg.numerics.lanes import LANES
 from kinreg_native.gaussian import add_normal, largest_sd, whiten
 from kinreg_native.likelihood import NO_GRADIENTS, Likelihood
@@ -22,7 +22,7 @@ _WORTH_THREADS = 3e7  # multiplications
 _MOST_IN_SINGLE_PRECISION = 1e8
 _MOST_INFLATION = 1e13
 # Single precision ends at e^±80. A plain galaxy that far off rules its point out anyway, but a
-# light one, or one of several rows, does not. So their linear predictors must have a smaller sd.
+# light one does not. So under weights the linear predictors must have a smaller sd than this.
 _WIDEST_IN_SINGLE_PRECISION = 12.0
 
 
@@ -44,7 +44,7 @@ class Target:
                 "priors are too wide to tell them apart. Drop one, or give a smaller prior_scale."
             )
         fast = design.family.is_softmax and inflation < _MOST_IN_SINGLE_PRECISION
-        if fast and not is_plain_softmax(design):
+        if fast and (design.weights is not None or design.label_probabilities is not None):
             fast = self.widest < _WIDEST_IN_SINGLE_PRECISION
         self.likelihood = (SoftmaxLikelihood if fast else Likelihood)(design, self._mode)
         self.cheap_gradient = self.likelihood.cheap_gradient

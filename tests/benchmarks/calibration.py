@@ -4,7 +4,7 @@ Coefficients drawn from the prior make a simulated data set, which is then fitte
 posteriors are right, the true values rank uniformly among the draws, also within any group of
 data sets chosen by looking at the data alone.
 
-    python tests/benchmarks/calibration.py [DATA_SETS]
+    python -m tests.benchmarks.calibration [DATA_SETS]
 """
 
 import sys

@@ -1,5 +1,7 @@
 """The native backend's worst errors against long Stan runs on the SAMI sample, over six seeds.
 
+Also whether its stated error holds on small simulated samples.
+
 python -m tests.benchmarks.native_accuracy
 """
 
@@ -9,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 import kinreg
+from kinreg_native import Native
 from tests.benchmarks.timing import DATA
 
 SEEDS = range(1, 7)
@@ -33,6 +36,22 @@ def errors(table, outcome, model, seed):
     }
 
 
+def scatter_over_stated_error(case):
+    """Of the ELPD between seeds, on simulated galaxies that are few for their predictors."""
+    rng = np.random.default_rng(case)
+    size = rng.integers(2, 9)
+    x = rng.normal(size=(int(size * rng.uniform(4, 14)), size))
+    x[:, 0] = 1
+    if case % 2:
+        x[:, -1] = x[:, -1] > 0.5
+    eta = x @ np.append(rng.choice([0, -2, -3.5]), rng.normal(0, 0.8, size - 1))
+    priors = np.append(-3.0, np.zeros(size - 1)), np.full(size, 5.0)
+    design = kinreg.Design(x, rng.logistic(size=len(x)) < eta, tuple("abcdefgh"[:size]), *priors)
+    found = [Native().loo(design, 100 * seed) for seed in SEEDS]
+    variance = np.var([loo.pointwise.sum() for loo in found], ddof=1)
+    return np.sqrt(variance / np.mean([loo.mcse**2 for loo in found]))
+
+
 if __name__ == "__main__":
     sami = pd.read_csv(DATA / "reference" / "sami_sample.csv")
     for name, outcome in REFERENCES.items():
@@ -40,3 +59,5 @@ if __name__ == "__main__":
         found = pd.DataFrame(errors(sami, outcome, m, seed) for m in models for seed in SEEDS)
         rms = (found["ELPD"] ** 2).groupby(found.pop("seed")).mean().max() ** 0.5
         print(name, found.max().round(3).to_dict(), f"ELPD rms {rms:.3f}")
+    ratios = [scatter_over_stated_error(case) for case in range(24)]
+    print(f"scatter over stated error, rms: {np.sqrt(np.mean(np.square(ratios))):.2f}")

@@ -15,6 +15,7 @@ from kinreg_native import Native, escalation
 from kinreg_native.hamiltonian import hamiltonian_samples
 from kinreg_native.importance import importance_samples
 from kinreg_native.target import Target
+from tests.benchmarks.native_accuracy import scatter_over_stated_error
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -153,3 +154,8 @@ def test_refuses_repeated_columns_under_a_flat_prior(simulate, make_design):
     design, _ = simulate(100, 1)
     with pytest.raises(kinreg.KinregError, match="repeat each other"):
         Native().fit(make_design(design.x[:, [1, 1]], design.y, scale=1e9), 1)
+
+
+def test_stated_error_holds_where_refits_take_over():
+    ratios = [scatter_over_stated_error(case) for case in (1, 2, 3, 6, 7, 9, 12, 16)]
+    assert np.sqrt(np.mean(np.square(ratios))) < 1.4

@@ -5,17 +5,21 @@ from pathlib import Path
 
 import kinreg
 
+INHERITED = ["model_config", "model_post_init", "set_fit_request", "set_score_request"]
+
 project, release = "kinreg", kinreg.__version__
 extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "sphinx_copybutton"]
-exclude_patterns = ["_build", "examples/*/**", "jupyter_execute"]
+exclude_patterns = ["_build", "**/.*", "jupyter_execute"]
 default_role = "code"
 html_theme, html_title, html_show_copyright = "furo", "kinreg", False
 myst_heading_anchors = 3
 nb_execution_mode, nb_execution_raise_on_error, nb_execution_timeout = "force", True, 600
 nb_execution_in_temp = True
 autodoc_member_order, autodoc_typehints = "bysource", "none"
-autodoc_default_options = {"members": True, "exclude-members": "model_config, model_post_init"}
-napoleon_use_rtype = False
+autodoc_default_options = {"members": True, "exclude-members": ", ".join(INHERITED)}
+napoleon_use_rtype = napoleon_use_param = False
+napoleon_use_ivar = True
+suppress_warnings = ["ref.python"]  # a type given in words, such as "table", is not a link
 
 
 def write_reference(app):

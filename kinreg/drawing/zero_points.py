@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -58,7 +58,12 @@ def _panel(drawing: Canvas, ax: Axes, pairs: pd.DataFrame, row: pd.Series) -> No
     reach = max(_HALF_HEIGHT_IN_SCATTERS * row["scatter"], row["spread"] / 10) or 1.0
     low, high = min(row["offset"] - reach, 0), max(row["offset"] + reach, 0)
     inside = difference.between(low, high)
-    look = {"ls": "none", "ms": 1.5 if len(pairs) > 200 else 3, "mew": 0, "rasterized": True}
+    look: dict[str, Any] = {
+        "ls": "none",
+        "ms": 1.5 if len(pairs) > 200 else 3,
+        "mew": 0,
+        "rasterized": True,
+    }
     points = ax.plot(mean[inside], difference[inside], "o", color=style.GREY, **look)
     drawing.key["one galaxy"] = points[0]
     ends = np.array([mean[inside].min(), mean[inside].max()])

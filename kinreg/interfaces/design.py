@@ -102,7 +102,7 @@ class Design(Rows):
     def log_probabilities(
         self, draws: np.ndarray, parameters: Parameters | None = None
     ) -> np.ndarray:
-        """Log probabilities (classes, galaxies, draws) from coefficients (draws, *shape)."""
+        """Log probabilities (classes, galaxies, draws) from coefficients (draws, `*shape`)."""
         eta, keywords = self._arguments(draws, parameters or {})
         return self.log_mean(self.family.log_probabilities(eta, **keywords))
 

@@ -59,7 +59,7 @@ class Posterior:
     sampler_statistics: Mapping[str, np.ndarray] = field(default_factory=dict)
     """Arrays (chains, draws) under ArviZ's names, such as `diverging` and `energy`."""
     parameters: Mapping[str, np.ndarray] = field(default_factory=dict)
-    """The same draws of all else, as (chains, draws, *shape) for each of the design's
+    """The same draws of all else, as (chains, draws, `*shape`) for each of the design's
     `parameter_shapes`. A block's effects may be float32, and are not divided by its scale."""
     parameter_diagnostics: Mapping[str, Mapping[str, np.ndarray]] = field(default_factory=dict)
     """For a family's parameter or a scale, arrays (size,) under the names of the summary's

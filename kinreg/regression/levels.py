@@ -27,7 +27,7 @@ def categories(table: pd.DataFrame, column: str) -> pd.Categorical:
     labels = labels.mask(labels.isin(MISSING) | _is_sentinel(values))
     if not isinstance(table[find_column(table, column)].dtype, pd.CategoricalDtype):
         labels = labels[pd.DataFrame({0: values, 1: labels}).sort_values([0, 1]).index]
-    merged, keys = pd.factorize(labels.map(level_key, na_action="ignore"))
+    merged, _ = pd.factorize(labels.map(level_key, na_action="ignore"))
     positions = np.append(merged[labels.index.argsort()], -1)
     codes_present, first = np.unique(merged, return_index=True)
     first = first[codes_present >= 0]

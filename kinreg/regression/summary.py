@@ -11,7 +11,7 @@ import pandas as pd
 from kinreg.interfaces.posterior import Posterior
 
 PERCENTILES = (2.5, 16, 50, 84, 97.5)
-SET_BY_PRIOR = 0.5
+SET_BY_PRIOR = 1.0
 """The sensitivity past which a coefficient's mean and sd tell of its prior as much as the data."""
 
 
@@ -61,7 +61,7 @@ def _describe(draws: np.ndarray, own: Mapping[str, np.ndarray]) -> dict[str, np.
 def prior_response(draws: np.ndarray, priors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """How each coefficient answers a widening of the priors, per unit of their log width.
 
-    These are the shift of its mean, in sds, and the growth of its log sd. Both are covariances
+    These are the shift of its mean, in sds, and the growth of its log variance. Both are covariances
     with the log prior, so they need no refit (power-scaling, Kallioinen et al. 2024). `priors`
     holds each column's mean and sd.
     """
@@ -69,7 +69,7 @@ def prior_response(draws: np.ndarray, priors: np.ndarray) -> tuple[np.ndarray, n
     distance -= distance.mean()
     sd = draws.std(axis=0)
     standard = (draws - draws.mean(axis=0)) / np.where(sd > 0, sd, 1)
-    return (standard * distance).mean(axis=0), (np.square(standard) * distance).mean(axis=0) / 2
+    return (standard * distance).mean(axis=0), (np.square(standard) * distance).mean(axis=0)
 
 
 def bound(row: pd.Series, shift: float, prior_mean: float) -> Bound:

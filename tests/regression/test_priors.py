@@ -50,12 +50,20 @@ def test_sensitivity_is_what_a_refit_with_wider_priors_finds(sami):
     )
     summary = fit.summary()
     moved = (wide.summary()["mean"] - narrow.summary()["mean"]).abs() / 0.4 / summary["sd"]
-    np.testing.assert_allclose(summary["prior_sensitivity"], moved, rtol=0.15, atol=0.07)
+    grown = 2 * np.log(wide.summary()["sd"] / narrow.summary()["sd"]) / 0.4
+    expected = np.maximum(moved, grown)
+    np.testing.assert_allclose(summary["prior_sensitivity"], expected, rtol=0.15, atol=0.07)
     assert {name: bound.side for name, bound in fit.bounds.items()} == {
         "intercept": "upper",
         "round": "lower",
     }
     assert fit.bounds["round"].value == summary.loc["round", "q2.5"]
+
+
+def test_a_large_slope_that_the_data_measure_is_not_a_bound(sami):
+    few = sami[:500]
+    fit = kinreg.fit(few, predictors=["log_mass", "log_sfr", "log_re", "round"])
+    assert set(fit.bounds) == {"intercept", "round"}
 
 
 def test_one_coefficient_can_be_given_a_published_prior(galaxies):

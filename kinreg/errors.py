@@ -34,7 +34,7 @@ def suggest(name: object, choices: Iterable[object]) -> str:
 
     Examples
     --------
-    >>> suggest("log_mas", ["log_mass", "log_sfr"])
+    >>> suggest("log_mas", ["log_mass", "round"])
     "Did you mean 'log_mass'?"
     """
     by_lower = {str(choice).lower(): str(choice) for choice in choices}

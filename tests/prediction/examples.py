@@ -48,6 +48,6 @@ def plain_probabilities(model, table):
 
 def bare(table):
     """A table that declares nothing about itself, as a user's own does."""
-    table = table.drop(columns=MARK)
+    table = table.drop(columns=MARK, errors="ignore")
     table.attrs = {}
     return table

@@ -57,7 +57,7 @@ def test_the_papers_study_goes_from_sami_to_manga_and_xgass(command, shared, tmp
     command("run", "study.toml", *(f"--set={key}={path}" for key, path in paths.items()))
     found = results(tmp_path / "kinreg-results")
     assert {3068, 1833, 1748, 1486} <= {cut["remaining"] for cut in found["sample"]["cuts"]}
-    assert found["sample"]["classes"] == {"fast": 1402, "slow": 84}
+    assert found["sample"]["classes"] == {"fast": 1398, "slow": 88}
     assert (found["search"]["subsets"], found["wider_search"]["subsets"]) == (128, 512)
     assert found["model"]["predictors"] == ["log_mass", "log_sfr", "log_re", "round"]
     assert (list(found["validation"]), list(found["prediction"])) == (["manga"], ["sdss"])

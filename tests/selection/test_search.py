@@ -100,9 +100,9 @@ def test_a_term_enters_whole_and_an_interaction_only_with_its_parts(galaxies):
 
 
 def test_a_search_past_the_limit_is_refused_with_the_way_out(galaxies):
-    wide = galaxies.assign(**{f"x{i}": galaxies.noise ** (i + 1) for i in range(40)})
+    wide = galaxies.assign(**{f"x{i}": np.roll(galaxies.noise, i) for i in range(40)})
     with pytest.raises(kinreg.KinregError, match=r"1,099,511,627,776 subsets.*max_size.*LASSO"):
-        kinreg.search(wide, predictors=[f"x{i}" for i in range(40)])
+        kinreg.search(wide, predictors=[f"x{i}" for i in range(40)], method="exhaustive")
 
 
 def test_a_scorer_that_the_backend_cannot_serve_is_refused_before_fitting(galaxies):

@@ -15,6 +15,7 @@ from kinreg.errors import KinregError, suggest
 from kinreg.prediction.predictor import Predictor, Selection, stratified_normals
 from kinreg.prediction.target import Target
 from kinreg.regression.card import Card
+from kinreg.regression.deferred import Deferred
 from kinreg.regression.inputs import Inputs
 from kinreg.regression.population.stored import Population, dimensions
 from kinreg.regression.trained import Trained
@@ -166,7 +167,7 @@ def _refilled(card: Card, key: str, shift: float) -> Card:
     column = [each.column for each in variables if _FILLED + each.column.lower() == key]
     means[:, dimensions(variables, column)] += shift
     population = card.population.model_copy(update={"means": means.tolist()})
-    return card.model_copy(update={"population": population})
+    return card.model_copy(update={"deferred_population": Deferred(population)})
 
 
 def _moved(table: pd.DataFrame, name: str, shift: float) -> pd.DataFrame:

@@ -89,7 +89,7 @@ def test_init_keeps_an_existing_file_and_its_study_says_how_to_get_sami(command,
     [
         ({"slow": 1}, "only one class"),
         ({"log_sfr": -999}, "No rows are left"),
-        ({"noise": "loud"}, "loud"),
+        ({"noise": "loud"}, "'noise' is constant"),
         ({"noise": 3}, "'noise' is constant"),
         ({"noise": None}, "noise"),
     ],

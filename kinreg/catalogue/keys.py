@@ -49,7 +49,7 @@ def identifiers(column: pd.Series) -> pd.Series:
         text = column.astype("str").str.strip()
         text = text.mask(text == "")
         if (printed := text.str.fullmatch(_AS_FLOAT).to_numpy()).any():
-            text[printed] = [_whole(cell, column.name) for cell in text[printed]]
+            text[printed] = text[printed].map(lambda cell: _whole(cell, column.name))
     _refuse_spreadsheet_rounding(text)
     return text
 

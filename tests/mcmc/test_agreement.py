@@ -99,6 +99,11 @@ def test_preferred_sami_model_agrees_with_the_reference_and_arviz(
         ("q97.5", "quantile", {"prob": 0.975}),
     ]:
         mcse = arviz_stats.mcse(tree, method=method, **options)["beta"].to_series()
+        if statistic == "sd":
+            # arviz-stats 0.8 takes this from the ESS of the draws, and not of their squares.
+            beta = tree.posterior["beta"]
+            squares = ((beta - beta.mean(["chain", "draw"])) ** 2).to_dataset()
+            mcse = arviz_stats.mcse(squares, method="mean")["beta"].to_series() / summary["sd"] / 2
         # The reference has ten times the draws, and so a tenth of the variance.
         for name, expected in reference["coefficients"].items():
             assert (

@@ -61,9 +61,9 @@ def _describe(draws: np.ndarray, own: Mapping[str, np.ndarray]) -> dict[str, np.
 def prior_response(draws: np.ndarray, priors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """How each coefficient answers a widening of the priors, per unit of their log width.
 
-    These are the shift of its mean, in sds, and the growth of its log variance. Both are covariances
-    with the log prior, so they need no refit (power-scaling, Kallioinen et al. 2024). `priors`
-    holds each column's mean and sd.
+    These are the shift of its mean, in sds, and the growth of its log variance. Both are
+    covariances with the log prior, so they need no refit (power-scaling, Kallioinen et al. 2024).
+    `priors` holds each column's mean and sd.
     """
     distance = np.square((draws - priors[:, 0]) / priors[:, 1]).sum(axis=(1, 2), keepdims=True)
     distance -= distance.mean()

@@ -12,6 +12,7 @@ extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "sphinx_co
 exclude_patterns = ["_build", "**/.*", "jupyter_execute"]
 default_role = "code"
 html_theme, html_title, html_show_copyright = "furo", "kinreg", False
+html_static_path, html_css_files = ["style"], ["results.css"]
 myst_heading_anchors = 3
 nb_execution_mode, nb_execution_raise_on_error, nb_execution_timeout = "force", True, 600
 nb_execution_in_temp = True

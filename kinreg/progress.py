@@ -4,13 +4,16 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 
 _showing = threading.Lock()
 
 
 @contextmanager
 def progress_bar(description: str, total: float | None) -> Iterator[Callable[[float], None]]:
-    """Show a bar on a terminal or in a notebook, during a `with` block. Inner bars are mute.
+    """Show a bar on a terminal or in a notebook with ipywidgets, during a `with` block.
+
+    Inner bars are mute.
 
     Parameters
     ----------
@@ -27,7 +30,7 @@ def progress_bar(description: str, total: float | None) -> Iterator[Callable[[fl
     >>> with progress_bar("Fitting", 2) as advance:
     ...     advance(2)
     """
-    watched = sys.stderr.isatty() or "ipykernel" in sys.modules
+    watched = sys.stderr.isatty() or ("ipykernel" in sys.modules and find_spec("ipywidgets"))
     if not (watched and _showing.acquire(blocking=False)):
         yield lambda steps: None
         return

@@ -81,7 +81,7 @@ class Effects:
         for start in range(0, len(design.x), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
             pieces = [
-                np.equal.outer(b.index, range(b.size)) if b.basis is None else b.basis
+                np.asarray(b.index)[:, None] == np.arange(b.size) if b.basis is None else b.basis
                 for b in (block.take(rows) for block in self._blocks)
             ]
             x = design.x[rows]

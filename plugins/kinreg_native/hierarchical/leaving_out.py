@@ -115,7 +115,7 @@ class _Densities:
             with_it = _log_likelihoods(self._design.take(np.array([galaxy])), self._draws)[0]
             return refit(self._chains, galaxy, with_it, rng)
 
-        tasks = zip(galaxies, self._chains.rng.spawn(len(galaxies)), strict=True)
+        tasks = zip(map(int, galaxies), self._chains.rng.spawn(len(galaxies)), strict=True)
         for galaxy, found in zip(galaxies, map_threads(without, tasks), strict=True):
             self._values[galaxy], self._noise[galaxy] = found
 

@@ -56,7 +56,8 @@ class Singletons(Softmax):
         self._signs = (2 * design.y - 1).astype(np.float32)[:, None]
 
     def slopes(self, eta: np.ndarray, free: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return self._marginal(eta, free)[:2]
+        by_eta, by_free, *_ = self._marginal(eta, free)
+        return by_eta, by_free
 
     def evaluate(self, eta: np.ndarray, free: np.ndarray, rng: np.random.Generator) -> Evaluation:
         by_eta, by_scale, values = self._marginal(eta, free)

@@ -8,7 +8,7 @@ from tests.selection.test_bounding import assert_same_winners
 if __name__ == "__main__":
     logging.disable()
     problems = int(sys.argv[1]) if sys.argv[1:] else 100
-    for most, scorers in ((14, ["aic", "bic"]), (10, ["elpd_loo", "aic", "bic"])):
+    for most, scorers in ((14, ["aic", "bic"]), (8, ["elpd_loo", "aic", "bic"])):
         different = []
         for seed in range(problems):
             try:

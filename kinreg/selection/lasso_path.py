@@ -45,7 +45,7 @@ class Objective:
     """A point is each equation's coefficients of the standardised columns, then the free values."""
 
     def __init__(self, design: Design) -> None:
-        self.original, self.shape = design, (equations(design), design.shape[1])
+        self.shape = equations(design), design.shape[1]
         self.centres = np.average(design.x, 0, _row_weights(design))
         self.centres[0] = 0
         x = design.x - self.centres

@@ -93,12 +93,6 @@ class Space:
         return [self.ordered(members) for members in candidates if self.allows(members)]
 
 
-def list_subsets(
-    terms: Sequence[Term], always: Collection[str] = (), max_size: int | None = None
-) -> list[Subset]:
-    return Space.of(terms, always, max_size).subsets()
-
-
 def _requirements(terms: Sequence[Term]) -> dict[str, frozenset[str]]:
     names, requirements = {term.name for term in terms}, {}
     for term in terms:

@@ -10,8 +10,18 @@ import pandas as pd
 import pytest
 from hypothesis import settings
 
+from kinreg.registry import registry
+
 settings.register_profile("kinreg", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("kinreg")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def own_plugins():
+    """What one file's tests or examples register is unknown to the next file's."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(registry(), "_claims", dict(registry()._claims))
+        yield
 
 
 @pytest.fixture(scope="session")

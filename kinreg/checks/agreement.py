@@ -16,7 +16,7 @@ from kinreg.prediction.systematics import describe_zero_points
 from kinreg.prediction.target import Transfer, count_note
 
 _HEADLINE = ["n", "count", "observed", "predicted", "simulated_q16", "simulated_q84", "p_value"]
-_ROUNDING = 1e-9
+_ROUNDING = 5e-7  # of a fraction whose weights were added in single precision
 
 
 def p_value(observed: np.ndarray, simulated: np.ndarray) -> np.ndarray:

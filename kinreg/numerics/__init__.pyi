@@ -11,6 +11,7 @@ from .derivatives import row_log_likelihood as row_log_likelihood
 from .derivatives import scores_and_information as scores_and_information
 from .derivatives import with_certain_labels as with_certain_labels
 from .exponential import fast_exp as fast_exp
+from .exponential import power_of_two as power_of_two
 from .exponential import precise_exp as precise_exp
 from .exponential import precise_log as precise_log
 from .exponential import single_exp as single_exp

@@ -2,14 +2,16 @@
 
 Numba vectorises only an innermost loop, and so writes every step of a longer calculation to
 memory. With lanes a kernel is written as if for one point, and runs on 32. LLVM maps them to
-whatever registers the processor has. These functions work only inside kernels.
+whatever registers the processor has. All functions here but `padded` work only inside kernels.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -57,6 +59,11 @@ for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truedi
 def _address(context: Any, builder: Any, kinds: Any, values: Any) -> Any:
     """Of the first element of `array[index]`, for the array and index that lead `values`."""
     array = context.make_array(kinds[0])(context, builder, values[0])
+    if isinstance(kinds[1], types.BaseTuple):
+        parts = zip(cgutils.unpack_tuple(builder, values[1]), kinds[1], strict=True)
+        index = [context.cast(builder, *part, types.intp) for part in parts]
+        first = cgutils.get_item_pointer(context, builder, kinds[0], array, index)
+        return builder.bitcast(first, _VECTOR.as_pointer())
     row = context.cast(builder, values[1], kinds[1], types.intp)
     return builder.gep(builder.bitcast(array.data, _VECTOR.as_pointer()), [row])
 
@@ -73,7 +80,10 @@ def spread(_: Any, number: Any) -> Any:
 
 @intrinsic
 def load(_: Any, array: Any, row: Any) -> Any:
-    """`load(array, row)` is that row of a contiguous float32 array (rows, LANES), unchecked."""
+    """`load(array, row)` is that row of a contiguous float32 array (rows, LANES), unchecked.
+
+    A tuple in place of `row` is the index of an element, which is taken with those that follow it.
+    """
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.load(_address(context, builder, signature.args, values), align=4)
@@ -89,6 +99,17 @@ def store(_: Any, array: Any, row: Any, lanes: Any) -> Any:
         builder.store(values[2], _address(context, builder, signature.args, values), align=4)
 
     return (types.none(array, row, _TYPE), lower) if _holds_lanes(array) else None
+
+
+@intrinsic
+def is_positive(_: Any, lanes: Any) -> Any:
+    """`is_positive(lanes)` is 1 in the lanes that are above zero, and 0 in the others."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        above = builder.fcmp_ordered(">", values[0], _VECTOR(0.0))
+        return builder.select(above, _VECTOR(1.0), _VECTOR(0.0))
+
+    return _TYPE(_TYPE), lower
 
 
 @intrinsic
@@ -115,3 +136,16 @@ def across(_: Any, lanes: Any) -> Any:
         return builder.call(function, [ir.FloatType()(0), values[0]], fastmath=("reassoc", "nsz"))
 
     return numba.float32(_TYPE), lower
+
+
+def padded(array: np.ndarray) -> np.ndarray:
+    """A float32 copy with zeros after its last axis, so that `load` may start at any element.
+
+    Each row begins a line of the cache, since a load that straddles two takes twice as long.
+    """
+    shape = *array.shape[:-1], (array.shape[-1] // LANES + 2) * LANES
+    memory = np.zeros(math.prod(shape) + LANES, np.float32)
+    skipped = -memory.ctypes.data // memory.itemsize % LANES
+    result = memory[skipped:][: math.prod(shape)].reshape(shape)
+    result[..., : array.shape[-1]] = array
+    return result

@@ -142,8 +142,8 @@ def fraction(
         draws = tally.expected(), tally.realised(), population
         return {kind: Estimate.of(each, classes) for kind, each in zip(KINDS, draws, strict=True)}
 
-    tallies = simulation.tallies([group.rows for group in groups])
-    whole, extrapolated = simulation.tally(), target.extrapolated[used]
+    tallies = simulation.tallies([np.arange(used.sum()), *(group.rows for group in groups)])
+    whole, extrapolated = next(tallies), target.extrapolated[used]
     overall = estimates(whole, slice(None))
     shifts = zero_points.shifts(whole.expected(), simulation.rng)
     records = [

@@ -1,15 +1,16 @@
-"""The loops over rows and draws.
+"""The loops over rows and draws, which take LANES draws at a time.
 
 Each row has a window: its galaxy, and the first and last of the draws that it stands for. Every
 row goes through the same instructions whatever its neighbours, so its answer never depends on
-the batch.
+the batch. Arrays of draws are `padded`, since a window may end within a run of lanes.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from kinreg.numerics import in_order, kernel
+from kinreg.numerics import helper, kernel, power_of_two
+from kinreg.numerics.lanes import LANES, across, is_positive, load, spread, store
 
 FUSED = 5
 """Axes multiplied in one pass over the draws. The kernels need a multiple of this."""
@@ -17,11 +18,6 @@ REACH = 100.0
 """The largest deviation that the kernels can raise two to."""
 
 _ROWS, _DRAWS = 64, 1024  # a tile whose scores stay in the fastest cache
-_ROUNDER = np.float32(1.5 * 2**23)  # adding it leaves the nearest integer in the low bits
-# The monic Padé numerators of 2^r, from the constant up.
-_QUADRATIC = tuple((np.array([12, 6]) / np.log(2) ** np.array([2, 1])).astype(np.float32))
-_CUBIC = tuple((np.array([120, 60, 12]) / np.log(2) ** np.array([3, 2, 1])).astype(np.float32))
-_ZERO, _ONE = np.float32(0), np.float32(1)
 
 
 class Expansion(NamedTuple):
@@ -70,121 +66,105 @@ def add_product(x: np.ndarray, matrices: np.ndarray, windows: np.ndarray, out: n
                     out[k, galaxy, s] += value * matrices[k, j, s]
 
 
-@in_order
-def _in_tile(windows: np.ndarray, i: int, start: int) -> slice:
-    return slice(max(windows[i, 1], start), min(windows[i, 2], start + _DRAWS))
+@helper
+def _in_tile(windows: np.ndarray, i: int, start: int) -> tuple[int, int]:
+    """The first of a row's draws in the tile that begins at `start`, and how many there are."""
+    first = max(windows[i, 1], start)
+    return first, min(windows[i, 2], start + _DRAWS) - first
 
 
-@in_order
-def _product(x: np.ndarray, z: np.ndarray, draws: slice, out: np.ndarray) -> np.ndarray:
-    """`x @ z[:, draws]`, in the first part of `out`."""
-    out = out[: draws.stop - draws.start]
-    for j in range(0, len(x), FUSED):
-        xa, xb, xc, xd, xe = x[j], x[j + 1], x[j + 2], x[j + 3], x[j + 4]
-        za, zb, zc = z[j, draws], z[j + 1, draws], z[j + 2, draws]
-        zd, ze = z[j + 3, draws], z[j + 4, draws]
-        for s in range(len(out)):
-            total = xa * za[s] + xb * zb[s] + xc * zc[s] + xd * zd[s] + xe * ze[s]
-            out[s] = out[s] + total if j else total
-    return out
+@helper
+def _deviate(model: Expansion, i: int, first: int, draws: int, out: np.ndarray) -> None:
+    """Write a row's deviations to all but the first class of `out` (classes, draws)."""
+    _, loadings, scores, group_effects, windows = model
+    row, axes = np.uintp(i), loadings.shape[2]
+    for k in range(len(loadings)):
+        for j in range(0, axes, FUSED):
+            a, b, c = loadings[k, row, j], loadings[k, row, j + 1], loadings[k, row, j + 2]
+            d, e = loadings[k, row, j + 3], loadings[k, row, j + 4]
+            for s in range(0, draws, LANES):
+                at = first + s
+                total = a * load(scores, (k, j, at)) + b * load(scores, (k, j + 1, at))
+                total += c * load(scores, (k, j + 2, at))
+                total += d * load(scores, (k, j + 3, at))
+                total += e * load(scores, (k, j + 4, at))
+                store(out, (k + 1, s), total + load(out, (k + 1, s)) if j else total)
+        for s in range(0, draws if group_effects.shape[1] else 0, LANES):
+            effects = load(group_effects, (k, windows[row, 0], first + s))
+            store(out, (k + 1, s), load(out, (k + 1, s)) + effects)
 
 
-@in_order
-def _power_of_two(x: np.float32, exact: bool) -> tuple:
-    """2^x as a numerator and a denominator, so that the softmax's one division serves both.
+@helper
+def _normalise(central: np.ndarray, i: int, draws: int, out: np.ndarray) -> None:
+    """Turn deviations into each class's probability over its central one.
 
-    The fraction of x goes through a Padé approximant: [3/3], which is `exact` in single precision,
-    or [2/2], which is within 7 parts in 10⁶. Its error is odd, and cancels in a mean over draws.
+    That ratio is of order one however rare the class is. Short loops let their steps overlap.
     """
-    rounded = np.float32(x + _ROUNDER)
-    r = x - (rounded - _ROUNDER)
-    if exact:
-        even, odd = r * r * _CUBIC[2] + _CUBIC[0], r * r + _CUBIC[1]
-    else:
-        even, odd = r * r + _QUADRATIC[0], _QUADRATIC[1]
-    bits = np.float32(even + r * odd).view(np.int32) + (rounded.view(np.int32) << 23)
-    return np.int32(bits).view(np.float32), even - r * odd
-
-
-@in_order
-def _deviations(model: Expansion, k: int, i: int, draws: slice, out: np.ndarray) -> np.ndarray:
-    out = _product(model.loadings[k, i], model.scores[k], draws, out)
-    if model.group_effects.shape[1]:
-        effects = model.group_effects[k, model.windows[i, 0], draws]
-        for s in range(len(out)):
-            out[s] += effects[s]
-    return out
-
-
-@in_order
-def _ratios(model: Expansion, i: int, draws: slice, out: np.ndarray) -> None:
-    """Each class's probability over its central one, which is of order one however rare it is."""
-    reference, first, last = out[0], model.central[i, 0], len(out) - 1
+    last, runs, row = len(out) - 1, range(0, draws, LANES), np.uintp(i)
+    reference = spread(central[row, 0])
     for k in range(1, last):
-        ratio, central = _deviations(model, k - 1, i, draws, out[k]), model.central[i, k]
-        for s in range(len(ratio)):
-            over, under = _power_of_two(ratio[s], True)
-            ratio[s] = odds = over / under
-            reference[s] = (first if k == 1 else reference[s]) + central * odds
-    ratio, central = _deviations(model, last - 1, i, draws, out[last]), model.central[i, last]
-    for s in range(len(ratio)):
-        over, under = _power_of_two(ratio[s], True)
-        inverse = _ONE / ((first if last == 1 else reference[s]) * under + central * over)
-        reference[s], ratio[s] = under * inverse, over * inverse
+        share = central[row, k]
+        for s in runs:
+            over, under = power_of_two(load(out, (k, s)))
+            odds = over / under
+            store(out, (k, s), odds)
+            store(out, (0, s), (load(out, (0, s)) if k > 1 else reference) + share * odds)
+    share = central[row, last]
+    for s in runs:
+        over, under = power_of_two(load(out, (last, s)))
+        inverse = 1 / ((load(out, (0, s)) if last > 1 else reference) * under + share * over)
+        store(out, (0, s), under * inverse)
+        store(out, (last, s), over * inverse)
     for k in range(1, last):
-        for s in range(len(ratio)):
-            out[k, s] *= reference[s]
+        for s in runs:
+            store(out, (k, s), load(out, (k, s)) * load(out, (0, s)))
 
 
 @kernel
 def ratio_sums(model: Expansion, out: np.ndarray) -> None:
     """Add each ratio less one, and the square of that, to (2, classes, rows)."""
-    ratios = np.empty((out.shape[1], _DRAWS), np.float32)
-    for top in range(0, out.shape[2], _ROWS):
+    central, windows, classes = model.central, model.windows, out.shape[1]
+    ratios = np.empty((classes, _DRAWS + LANES), np.float32)
+    for top in range(0, len(windows), _ROWS):
         for start in range(0, model.scores.shape[2], _DRAWS):
-            for i in range(top, min(top + _ROWS, out.shape[2])):
-                draws = _in_tile(model.windows, i, start)
-                if draws.start >= draws.stop:
+            for i in range(top, min(top + _ROWS, len(windows))):
+                first, draws = _in_tile(windows, i, start)
+                if draws <= 0:
                     continue
-                _ratios(model, i, draws, ratios)
-                for k in range(len(ratios)):
-                    total = squares = _ZERO
-                    for s in range(draws.stop - draws.start):
-                        change = ratios[k, s] - _ONE
+                _deviate(model, i, first, draws, ratios)
+                if classes == 2:
+                    _add_two_classes(central, i, draws, ratios, out)
+                    continue
+                _normalise(central, i, draws, ratios)
+                for k in range(classes):
+                    store(ratios, (k, draws), spread(1))
+                    total = squares = spread(0)
+                    for s in range(0, draws, LANES):
+                        change = load(ratios, (k, s)) - 1
                         total += change
                         squares += change * change
-                    out[0, k, i] += total
-                    out[1, k, i] += squares
+                    out[0, k, i] += across(total)
+                    out[1, k, i] += across(squares)
 
 
-@kernel
-def logistic_sums(
-    odds: np.ndarray, x: np.ndarray, z: np.ndarray, windows: np.ndarray, out: np.ndarray
+@helper
+def _add_two_classes(
+    central: np.ndarray, i: int, draws: int, deviations: np.ndarray, out: np.ndarray
 ) -> None:
-    """Add up q - q₀ and its square, where q = 1 / (2^deviation + odds), in one pass.
-
-    q is the rarer of two classes' probability over its `odds`, and q₀ its value with no deviation.
-    This takes a third less time than `ratio_sums`, on the commonest job.
-    """
-    scratch = np.empty(_DRAWS, np.float32)
-    for top in range(0, len(x), _ROWS):
-        for start in range(0, z.shape[1], _DRAWS):
-            for i in range(top, min(top + _ROWS, len(x))):
-                draws = _in_tile(windows, i, start)
-                if draws.start >= draws.stop:
-                    continue
-                deviations, offset = _product(x[i], z, draws, scratch), odds[i]
-                central, total, squares = _ONE / (_ONE + offset), _ZERO, _ZERO
-                for s in range(len(deviations)):
-                    over, under = _power_of_two(deviations[s], False)
-                    change = under / (over + offset * under) - central
-                    total += change
-                    squares += change * change
-                out[0, i] += total
-                out[1, i] += squares
+    """The commonest job in one pass: each class's ratio less one is a multiple of the other's."""
+    first, second = central[i, 0], central[i, 1]
+    total = squares = np.float32(0)
+    for s in range(draws):
+        over, under = power_of_two(deviations[1, s])
+        change = (over - under) / (first * under + second * over)
+        total += change
+        squares += change * change
+    for k, factor in enumerate((-second, first)):
+        out[0, k, i] += factor * np.float64(total)
+        out[1, k, i] += factor * np.float64(squares) * factor
 
 
-@in_order
+@helper
 def _uniform(key: np.uint32) -> np.float32:
     """A number in (0, 1] from MurmurHash3's finaliser, which maps 32 bits one to one."""
     key = np.uint32(np.uint32(key ^ (key >> 16)) * np.uint32(0x85EBCA6B))
@@ -192,42 +172,76 @@ def _uniform(key: np.uint32) -> np.float32:
     return (np.float32(np.int32(key >> 1)) + np.float32(0.5)) * np.float32(2.0**-31)
 
 
-@kernel
+@helper
 def _count(
-    census: Census, galaxy: int, factors: np.ndarray, ratios: np.ndarray, draws: slice
+    census: Census,
+    galaxy: int,
+    first: int,
+    draws: int,
+    factors: np.ndarray,
+    ratios: np.ndarray,
+    recent: np.ndarray,
 ) -> None:
-    """Simulate a galaxy whose probabilities are `factors × ratios`. `ratios[0]` is overwritten."""
-    weight, key, draw_keys = census.weights[galaxy], census.keys[galaxy], census.draw_keys[draws]
-    cell = census.cells[galaxy]
-    for k in range(1, len(ratios)):
-        factor, total = factors[k], _ZERO
-        expected, realised = census.sums[cell, 0, k - 1, draws], census.sums[cell, 1, k - 1, draws]
-        for s in range(len(draw_keys)):
-            left = _uniform(np.uint32(key ^ draw_keys[s])) if k == 1 else ratios[0, s]
-            chance = factor * ratios[k, s]
+    """Simulate a galaxy whose probabilities are `factors × ratios`. `ratios[0]` is overwritten.
+
+    It is added to `recent`, which holds a few galaxies' part of a cell's sums in single precision.
+    """
+    weights, keys, draw_keys, _, _, totals = census
+    weight, key = np.float32(weights[galaxy]), keys[galaxy]
+    for s in range(draws):
+        ratios[0, s] = _uniform(np.uint32(key ^ draw_keys[np.uintp(first + s)]))
+    for k in range(len(ratios) - 1):
+        factor, total = factors[k + 1], spread(0)
+        store(ratios, (k + 1, draws), spread(0))
+        for s in range(0, draws, LANES):
+            chance, left = factor * load(ratios, (k + 1, s)), load(ratios, (0, s))
+            falls, at = is_positive(left) - is_positive(left - chance), first + s
             total += chance
-            expected[s] += weight * chance
-            realised[s] += weight if (left > 0) & (left <= chance) else 0.0
-            ratios[0, s] = left - chance
-        census.totals[galaxy, k - 1] += total
+            store(recent, (0, k, at), load(recent, (0, k, at)) + weight * chance)
+            store(recent, (1, k, at), load(recent, (1, k, at)) + weight * falls)
+            store(ratios, (0, s), left - chance)
+        totals[galaxy, k] += across(total)
+
+
+@helper
+def _settle(recent: np.ndarray, start: int, stop: int, sums: np.ndarray, cell: int) -> None:
+    """Move some draws of `recent` to a cell's sums."""
+    for kind in range(2):
+        for k in range(recent.shape[1]):
+            for s in range(np.uintp(start), np.uintp(min(stop, sums.shape[3]))):
+                sums[cell, kind, k, s] += recent[kind, k, s]
+                recent[kind, k, s] = 0
 
 
 @kernel
 def count_expansion(model: Expansion, census: Census) -> None:
     """Simulate each row within its window."""
-    ratios, rows = np.empty((model.central.shape[1], _DRAWS), np.float32), len(model.windows)
-    for top in range(0, rows, _ROWS):
-        for start in range(0, model.scores.shape[2], _DRAWS):
-            for i in range(top, min(top + _ROWS, rows)):
-                draws = _in_tile(model.windows, i, start)
-                if draws.start < draws.stop:
-                    _ratios(model, i, draws, ratios)
-                    _count(census, model.windows[i, 0], model.central[i], ratios, draws)
+    central, windows, cells, sums = model.central, model.windows, census.cells, census.sums
+    ratios = np.empty((central.shape[1], _DRAWS + LANES), np.float32)
+    recent = np.zeros((2, central.shape[1] - 1, model.scores.shape[2]), np.float32)
+    top = 0
+    while top < len(windows):
+        galaxy, end = windows[top, 0], top
+        while end < len(windows) and windows[end, 0] < galaxy + _ROWS:
+            if cells[windows[end, 0]] != cells[galaxy]:
+                break
+            end += 1
+        for start in range(0, sums.shape[3], _DRAWS):
+            for i in range(top, end):
+                first, draws = _in_tile(windows, i, start)
+                if draws > 0:
+                    _deviate(model, i, first, draws, ratios)
+                    _normalise(central, i, draws, ratios)
+                    _count(census, windows[i, 0], first, draws, central[i], ratios, recent)
+            _settle(recent, start, start + _DRAWS, sums, cells[galaxy])
+        top = end
 
 
 @kernel
 def count_probabilities(p: np.ndarray, galaxies: np.ndarray, census: Census) -> None:
     """Simulate these galaxies from their probabilities (galaxies, classes, draws)."""
-    ones = np.ones(p.shape[1], np.float32)
+    draws, ones = census.sums.shape[3], np.ones(p.shape[1], np.float32)
+    recent = np.zeros((2, p.shape[1] - 1, p.shape[2]), np.float32)
     for i, galaxy in enumerate(galaxies):
-        _count(census, galaxy, ones, p[i], slice(0, p.shape[2]))
+        _count(census, galaxy, 0, draws, ones, p[i], recent)
+        _settle(recent, 0, draws, census.sums, census.cells[galaxy])

@@ -9,6 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from kinreg.cores import available_cores, map_threads
+from kinreg.numerics.lanes import padded
 from kinreg.prediction import kernels
 from kinreg.prediction.predictor import Galaxies, Predictor
 
@@ -92,7 +93,7 @@ class Simulation:
             kernels.count_expansion(softmax.expansion, census)
             remaining = remaining[softmax.left_out]
         for some, p in predictor.each_chunk(rows, remaining, keys):
-            kernels.count_probabilities(p.transpose(1, 0, 2).astype("f4", order="C"), some, census)
+            kernels.count_probabilities(padded(p.transpose(1, 0, 2)), some, census)
         self._means[galaxies] = totals / predictor.count
         return cells, sums
 

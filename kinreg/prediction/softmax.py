@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kinreg.interfaces.family import Family
+from kinreg.numerics.lanes import padded
 from kinreg.prediction import kernels
 
 _LARGEST_SD = 6.0  # in base 2; wider deviations could lift a negligible probability into view
@@ -22,7 +23,7 @@ class Coefficients:
     mean_and_axes: np.ndarray
     """(linear predictors, columns, 1 + axes). The axes are in base 2."""
     scores: np.ndarray
-    """(linear predictors, axes, draws), uncorrelated and of unit variance."""
+    """(linear predictors, axes, padded draws), uncorrelated and of unit variance."""
     longest: float
     """The greatest length of a draw's scores."""
 
@@ -37,7 +38,7 @@ class Coefficients:
         return cls(
             by_draw,
             np.ascontiguousarray(np.concatenate([mean, axes], axis=2)),
-            np.pad(scores.transpose(0, 2, 1) * root, padding).astype(np.float32, order="C"),
+            padded(np.pad(scores.transpose(0, 2, 1) * root, padding)),
             np.linalg.norm(scores, axis=2).max() * root,
         )
 
@@ -77,20 +78,19 @@ class Softmax:
         left_out[owners[~((sd <= _LARGEST_SD) & (reach <= kernels.REACH))]] = True
         windows[left_out[owners], 1:] = 0
         single = np.where(central > _NEGLIGIBLE, central, 0).T.astype(np.float32, order="C")
-        expansion = kernels.Expansion(single, loadings, coefficients.scores, group_effects, windows)
-        return cls(expansion, central, left_out)
+        scores, effects = coefficients.scores, padded(group_effects)
+        return cls(kernels.Expansion(single, loadings, scores, effects, windows), central, left_out)
 
     def moments(self, starts: np.ndarray | None) -> np.ndarray:
         """Each galaxy's mean and sd over the draws, as (2, classes, galaxies)."""
         windows = self.expansion.windows
         lengths = np.maximum(windows[:, 2] - windows[:, 1], 1)
-        is_plain = len(self.central) == 2 and not self.expansion.group_effects.size
         with np.errstate(invalid="ignore"):
-            mean, sd = self._two_classes(lengths) if is_plain else self._any_classes(lengths)
+            mean, sd = self._by_row(lengths)
             if starts is None:
                 return np.array([mean, sd])
             # The law of total variance, over a galaxy's possible rows.
-            shares = lengths / self.expansion.scores.shape[2]
+            shares = lengths / np.add.reduceat(lengths, starts[:-1])[windows[:, 0]]
             pooled = np.add.reduceat(shares * mean, starts[:-1], axis=1)
             spread = sd**2 + (mean - pooled[:, windows[:, 0]]) ** 2
             between = np.sqrt(np.add.reduceat(shares * spread, starts[:-1], axis=1))
@@ -98,24 +98,9 @@ class Softmax:
             [pooled.clip(max=1), np.where(np.diff(starts) > 1, between, sd[:, starts[:-1]])]
         )
 
-    def _any_classes(self, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _by_row(self, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         sums = np.zeros((2, *self.central.shape))
         kernels.ratio_sums(self.expansion, sums)
         change, square = sums / lengths
         mean = self.central * (1 + change)
         return mean / mean.sum(axis=0), self.central * np.sqrt(np.maximum(square - change**2, 0))
-
-    def _two_classes(self, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        _, (loadings,), (scores,), _, windows = self.expansion
-        first_is_rarer = self.central[0] < self.central[1]
-        odds, sums = (
-            self.central.min(axis=0) / self.central.max(axis=0),
-            np.zeros((2, len(lengths))),
-        )
-        towards_commoner = loadings * np.where(first_is_rarer, 1, -1).astype(np.float32)[:, None]
-        offset = np.where(odds > _NEGLIGIBLE, odds, 0).astype(np.float32)
-        kernels.logistic_sums(offset, towards_commoner, scores, windows, sums)
-        change, square = sums / lengths
-        rare = odds * (change + 1 / (1 + odds))
-        sd = odds * np.sqrt(np.maximum(square - change**2, 0))
-        return np.where(first_is_rarer, [rare, 1 - rare], [1 - rare, rare]), np.array([sd, sd])

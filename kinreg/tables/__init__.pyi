@@ -1,5 +1,6 @@
 from .columns import MARK as MARK
 from .columns import find_column as find_column
+from .columns import is_mark as is_mark
 from .columns import origin as origin
 from .formats import unpacked_name as unpacked_name
 from .options import Reading as Reading

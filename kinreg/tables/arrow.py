@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from itertools import count
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -64,6 +65,17 @@ def with_distinct_names(table: pa.Table) -> pa.Table:
 
 def is_text(kind: pa.DataType) -> bool:
     return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
+
+
+def all_text(cells: pa.Array | pa.ChunkedArray) -> bytes:
+    """A column's cells end to end. One search here is far quicker than one in each cell."""
+    parts = []
+    for chunk in filter(len, getattr(cells, "chunks", [cells])):
+        _, offsets, data = chunk.buffers()
+        width = "i8" if chunk.type == pa.large_string() else "i4"
+        ends = np.frombuffer(offsets, width, chunk.offset + len(chunk) + 1)
+        parts.append(memoryview(data or b"")[ends[chunk.offset] : ends[-1]])
+    return b"".join(parts)
 
 
 def _resized(tables: Iterable[pa.Table], rows: int | None) -> Iterator[pa.Table]:

@@ -12,6 +12,8 @@ MISSING = (
     *("#NUM!", "#DIV/0!", "#VALUE!", "#REF!"),
 )
 _MISSING = pa.array(MISSING)
+# Among words, None is a word: "None", "weak", "strong".
+_MISSING_WORD = pa.array([mark for mark in MISSING if mark != "None"])
 PLUS_MINUS = r"(?:±|\+/-|\+-)"
 # How text starts if a spreadsheet might run it. It is written behind one more apostrophe.
 FORMULA = r"'*[=+\-@\t\r]"
@@ -39,28 +41,33 @@ _IDENTIFIER = r"^(0\d+|\d{16,})$"
 
 
 def widen(kind: Kind, cells: pa.ChunkedArray, point: Point) -> Kind:
-    """The narrowest kind that holds both `cells` and a column's earlier ones, of `kind`."""
-    if kind == "text" or not len(cells := blanked(cells).drop_null()):
+    """The narrowest kind that holds both the `blanked` cells and earlier ones, of `kind`."""
+    if not len(cells := cells.drop_null()):
         return kind
     # A failing cast is slow, so try a few cells first.
     fitting = (k for k in _WIDER[kind] if _holds(k, cells[:50], point) and _holds(k, cells, point))
     return next(fitting, "text")
 
 
-def typed(kind: Kind, cells: pa.ChunkedArray, point: Point) -> dict[str, pa.ChunkedArray]:
+def typed(
+    kind: Kind, cells: pa.ChunkedArray, point: Point, *, has_gaps: bool = True
+) -> dict[str, pa.ChunkedArray]:
     """`cells` as values of `kind`, and any errors and limits, by the patterns of their names."""
-    if kind == "text":  # Among words, None is a word: "None", "weak", "strong".
-        return {"{}": _undefused(pc.if_else(pc.equal(cells, "None"), cells, blanked(cells)))}
-    return _typed(kind, blanked(cells), point)
+    if kind == "text":
+        return {"{}": _undefused(_without(cells, pc.is_in(cells, _MISSING_WORD)))}
+    return _typed(kind, blanked(cells) if has_gaps else cells, point)
 
 
 def untouched(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    return _undefused(pc.if_else(pc.equal(cells, ""), None, cells))
+    return _undefused(_without(cells, pc.equal(cells, "")))
 
 
 def blanked(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    missing = pc.is_in(cells, _MISSING)
-    return pc.if_else(missing, None, cells) if pc.any(missing).as_py() else cells
+    return _without(cells, pc.is_in(cells, _MISSING))
+
+
+def _without(cells: pa.ChunkedArray, blank: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.if_else(blank, None, cells) if pc.any(blank).as_py() else cells
 
 
 def _undefused(cells: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -49,6 +49,11 @@ def find_column(table: pd.DataFrame, name: Hashable, *, required: bool = True) -
     return found[0] if found else None
 
 
+def is_mark(label: Hashable) -> bool:
+    """Whether a column holds conventions. A merge gives it a suffix, and FITS tools capitals."""
+    return str(label).lower().startswith(MARK)
+
+
 def origin(table: pd.DataFrame) -> str:
     """What a message calls the table: its file, if known."""
     return str(table.attrs.get("source", "the table"))

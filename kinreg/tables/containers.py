@@ -40,20 +40,12 @@ def as_frame(source: Any) -> pd.DataFrame:
     if isinstance(source, list | tuple) and all(isinstance(row, Mapping) for row in source):
         names = dict.fromkeys(name for row in source for name in row)
         return from_columns((name, [row.get(name) for row in source]) for name in names)
-    source = (
-        source.collect()
-        if hasattr(source, "collect_schema") and hasattr(source, "collect")
-        else source
-    )
-    if (
-        hasattr(source, "__arrow_c_stream__")
-        and not hasattr(source, "dtype")
-        and not hasattr(source, "type")
-    ):
+    if hasattr(source, "collect_schema") and hasattr(source, "collect"):  # a Polars LazyFrame
+        source = source.collect()
+    is_column = hasattr(source, "dtype") or hasattr(source, "type")
+    if hasattr(source, "__arrow_c_stream__") and not is_column:
         table = pa.table(source)
-        nullable = {
-            n for n, c in zip(table.column_names, table.columns, strict=True) if c.null_count
-        }
+        nullable = {name for i, name in enumerate(table.column_names) if table[i].null_count}
         return next(to_frames([table], None, nullable, field_units(table.schema))).copy()
     raise KinregError(
         "expected a file's path, a Sample, a dict of columns, or a table of pandas, astropy, "

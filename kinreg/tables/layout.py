@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import filterfalse, islice
 from statistics import median_low
 
 from kinreg.errors import KinregError
@@ -12,6 +13,7 @@ from kinreg.tables.headings import holds_names, holds_units, name_likeness, spli
 from kinreg.tables.rows import RULE, WHITESPACE, Row, count_numbers, split
 
 _CELLS_JUDGED = 20_000
+_EITHER_MARK = re.compile(r"[<>]?[-+−]?[1-9]\d{0,2}([.,])\d{3}(\1\d{3})*")
 
 
 @dataclass(frozen=True)
@@ -63,10 +65,8 @@ def find_layout(lines: list[str], source: str, separator: str | None, named: boo
     units = [*units, *[""] * len(names)]
     units = [split_unit(n)[1] if u in MISSING else u for n, u in zip(names, units, strict=False)]
     later = (row.line - 1 for row in split(lines, separator) if row.line > above[-1].line)
-    start, headings = (
-        next(later, len(lines)) if above else 0,
-        {row.text for row in above if numeric},
-    )
+    start = next(later, len(lines)) if above else 0
+    headings = {row.text for row in above if numeric}
     return Layout(separator, names, units, start, headings, numeric, _point(rows, separator))
 
 
@@ -124,14 +124,12 @@ def _header(rows: list[Row], width: int, numeric: list[int]) -> Row | None:
     candidates = [row for row in candidates if not count_numbers(row.cells)] or candidates[:1]
     candidates.sort(key=lambda row: name_likeness(row.text) < 0)  # Titles lose ties.
     header = max(candidates, key=lambda r: (len(r.cells) == width, len(r.filled)), default=None)
-    if header is None or len(header.cells) != width:
-        return None if header is None or count_numbers(header.cells) else header
-    sparse = 2 * len(header.filled) < len(numeric)
-    return (
-        None
-        if sparse or (numeric and 2 * count_numbers(header.cells) >= len(header.filled))
-        else header
-    )
+    if header is None:
+        return None
+    numbers, filled = count_numbers(header.cells), len(header.filled)
+    if len(header.cells) != width:
+        return None if numbers else header
+    return None if 2 * filled < len(numeric) or (numeric and 2 * numbers >= filled) else header
 
 
 def _commented_header(lines: list[str], separator: str, width: int) -> tuple[list[str], list[str]]:
@@ -156,22 +154,23 @@ def _names(row: Row, separator: str) -> list[str]:
     """A header's cells. Between spaces, "Re" and "[kpc]" are one."""
     if separator == WHITESPACE and not re.search("[\"']", row.text):
         pairs = re.findall(r"\S+(?: [(\[]\S+[)\]](?!\S))?", " ".join(row.cells))
-        return [
-            name for pair in pairs for name in ([pair] if split_unit(pair)[1] else pair.split())
-        ]
+        return [name for p in pairs for name in ([p] if split_unit(p)[1] else p.split())]
     return [re.sub(f"^'(?={FORMULA})", "", name).replace("\n", " ") for name in row.cells]
 
 
 def _point(rows: list[Row], separator: str) -> Point:
     """The decimal mark. 1,250 and 1.250 are evidence of neither."""
-    cells = islice((cell for row in rows for cell in row.cells), _CELLS_JUDGED)
-    numbers = [cell for cell in cells if count_numbers([cell])]
-    marks = [(found[1], cell) for cell in numbers if (found := re.search(r"([.,])[^.,]+$", cell))]
-    unclear = r"[<>]?[-+−]?[1-9]\d{0,2}([.,])\d{3}(\1\d{3})*"
-    sure = Counter(mark for mark, cell in marks if not re.fullmatch(unclear, cell))
-    if sure[","] > sure["."] or (separator == ";" and {mark for mark, _ in marks} == {","}):
+    cells = list(islice((cell for row in rows for cell in row.cells), _CELLS_JUDGED))
+
+    def ending(mark: str) -> Iterator[str]:
+        found = (cell for cell in cells if mark in cell and re.search(rf"\{mark}[^.,]+$", cell))
+        return (cell for cell in found if count_numbers([cell]))
+
+    commas = len(list(filterfalse(_EITHER_MARK.fullmatch, ending(","))))
+    points = len(list(islice(filterfalse(_EITHER_MARK.fullmatch, ending(".")), commas + 1)))
+    if commas > points or (separator == ";" and any(ending(",")) and not any(ending("."))):
         return ","
-    return "." if sure["."] else None
+    return "." if points else None
 
 
 def _unbracketed(units: Row) -> list[str]:

@@ -62,7 +62,7 @@ def from_cells(
     def values_and_carried(block: pa.Table) -> pa.Table:
         values, carried = [], []
         for i, name in kept.items():
-            parts = cells.typed(kinds[i], column := block.column(i), point)
+            parts = cells.typed(kinds[i], column := block.column(i), point, has_gaps=gaps[i])
             values += [(pattern.format(name), part) for pattern, part in parts.items()]
             if request.carry:
                 stays = as_written or kinds[i] in ("text", *cells.BESIDE)
@@ -79,14 +79,15 @@ def from_cells(
 def _survey(
     blocks: Iterable[pa.Table], width: int, point: cells.Point
 ) -> tuple[list[cells.Kind], list[bool]]:
-    """Each column's kind, and whether it is one of integers or truth values with a gap."""
+    """Each column's kind, and whether it has a gap, unless it is text."""
     kinds: list[cells.Kind] = ["blank"] * width
     gaps = [False] * width
     for block in blocks:
         for i, column in enumerate(block.columns):
-            kinds[i] = cells.widen(kinds[i], column, point)
-            if kinds[i] in ("blank", "integer", "truth"):
-                gaps[i] |= cells.blanked(column).null_count > 0
+            if kinds[i] != "text":
+                known = cells.blanked(column)
+                kinds[i] = cells.widen(kinds[i], known, point)
+                gaps[i] |= known.null_count > 0
     return kinds, gaps
 
 
@@ -123,12 +124,12 @@ def _with_marks_split(frame: pd.DataFrame) -> pd.DataFrame:
             continue
         name, column = frame.columns[i], result.iloc[:, i]
         # The first cells rule out nearly every column of text, and cheaply.
-        if cells.widen("both", _as_text(column.iloc[:20]), None) == "text":
+        if cells.widen("both", cells.blanked(_as_text(column.iloc[:20])), None) == "text":
             continue
         text = _as_text(column)
         if not pc.any(pc.match_substring_regex(text, f"^[<>≤≥≲≳]|{cells.PLUS_MINUS}")).as_py():
             continue
-        kind = cells.widen("typeset", text, None)
+        kind = cells.widen("typeset", cells.blanked(text), None)
         if kind not in cells.BESIDE or _clashes(str(name), kind, frame.columns):
             continue
         value, *beside = cells.typed(kind, text, None).items()

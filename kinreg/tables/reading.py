@@ -18,6 +18,9 @@ from kinreg.tables.pieces import Piece, Request, from_frame, sliced
 from kinreg.tables.text import read_text
 
 _ROWS = 250_000
+# glibc keeps freed memory only in blocks smaller than the largest that it has freed, up to 32 MiB
+# (mallopt(3), M_MMAP_THRESHOLD). Otherwise every piece's arrays are paged in afresh.
+_KEPT_BYTES = 31 << 20
 
 
 def read_table(source: Any, **reading: Unpack[Reading]) -> pd.DataFrame:
@@ -109,6 +112,7 @@ def read_pieces(
     """A file's rows, each piece also in the form that `carry` asks for. Do not write to them."""
     options, file, form = _options(reading), File(path), "text"
     request = _request(str(file), options, rows=rows, carry=carry)
+    np.empty(_KEPT_BYTES, np.uint8)  # Never touched, and freed at once.
     try:
         form = "readme" if options.readme else file.format(options.format)
         for piece in _pieces(file, form, options, request):

@@ -6,6 +6,9 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from kinreg.tables.cells import MISSING, PLUS_MINUS
 
 WHITESPACE = " "
@@ -54,6 +57,11 @@ def split(lines: Iterable[str], separator: str, before: int = 0) -> Iterator[Row
             cells = next(csv.reader(pieces, delimiter=separator, skipinitialspace=True))
         if any(cells := [cell.strip(PADDING) for cell in cells]):
             yield Row(number, line.strip(PADDING), cells, is_comment)
+
+
+def occurs(pattern: str, text: str) -> bool:
+    """A search by Arrow's RE2, which goes through a block of lines far quicker than `re` does."""
+    return pc.match_substring_regex(pa.scalar(text), pattern).as_py()
 
 
 def count_numbers(cells: Iterable[str]) -> int:

@@ -11,9 +11,10 @@ import pyarrow.compute as pc
 
 from kinreg.tables.formats import BLOCK
 from kinreg.tables.headings import holds_names, name_likeness
-from kinreg.tables.rows import NUMBER, Row, count_numbers, split
+from kinreg.tables.rows import NUMBER, Row, count_numbers, occurs, split
 
 _DATA = rf'(?:^|[\s,;|"]){NUMBER}(?:$|[\s,;|"±])'
+_ONLY_DATA = rf'^(?:(?:.*[ \t,;|"])?{NUMBER}(?:[ \t,;|"±].*)?\n)*$'
 _LONGEST_HEADING = 2000  # lines
 
 
@@ -25,16 +26,12 @@ def find_tables(stream: IO[str], *, comments: bool = True) -> dict[int, str]:
     tables: dict[int, str] = {}
     current: list[Row] = []
     for start, lines, first, rows_before in _headings(stream):
-        if not (
-            found := [row for row in _names_for(first, lines) if comments or not row.is_comment]
-        ):
+        found = [row for row in _names_for(first, lines) if comments or not row.is_comment]
+        if not found:
             continue
         vizier = re.findall(r"(?m)^#Table\s.*\n#Name: (.*)", "\n".join(lines))
-        if (
-            len(tables) == 1
-            and rows_before < 2
-            and len(current[0].cells) == 2 < len(found[0].cells)
-        ):
+        follows_pair = len(tables) == 1 and rows_before < 2 and len(current[0].cells) == 2
+        if follows_pair and len(found[0].cells) > 2:
             tables = {}  # Those were details of the export, as pairs of a key and a value.
         elif tables and not (vizier or _starts_another(found, current, lines, first)):
             continue
@@ -61,10 +58,9 @@ def _names_for(first: str, lines: list[str]) -> list[Row]:
     mark = next((mark for mark in "\t;|," if mark in bare), " ")
     width = sum(len(row.cells) for row in split([first], mark))
     rows = [row for line in lines for row in split([line], mark) if holds_names(row)]
-    rows = [
-        row for row in rows if 1 < len(row.cells) == width <= len(row.filled) + (not row.cells[0])
-    ]
-    return [row for row in rows if 2 * len(set(row.cells)) > width]
+    # Row numbers may have no name.
+    full = (r for r in rows if 1 < len(r.cells) == width <= len(r.filled) + (not r.cells[0]))
+    return [row for row in full if 2 * len(set(row.cells)) > width]
 
 
 def _headings(stream: IO[str]) -> Iterator[tuple[int, list[str], str, int]]:
@@ -72,9 +68,14 @@ def _headings(stream: IO[str]) -> Iterator[tuple[int, list[str], str, int]]:
     waiting: list[str] = []
     before = rows = start = 0
     while text := stream.read(BLOCK) + stream.readline():
+        has_titles = "#" in text or "Table " in text
+        if not (waiting or has_titles) and occurs(_ONLY_DATA, text):
+            before, rows = before + (count := text.count("\n")), rows + count
+            continue
         lines = pc.split_pattern(pa.array([text.removesuffix("\n")]), "\n").flatten()
-        is_title = pc.match_substring_regex(lines, r'^\s*#|^"?Table \d')
-        is_row = pc.and_not(pc.match_substring_regex(lines, _DATA), is_title).to_numpy(False)
+        is_row = pc.match_substring_regex(lines, _DATA).to_numpy(False)
+        if has_titles:
+            is_row &= ~pc.match_substring_regex(lines, r'^\s*#|^"?Table \d').to_numpy(False)
         edges = [0, *(np.flatnonzero(np.diff(is_row)) + 1).tolist(), len(lines)]
         for begin, end in pairwise(edges):
             if not is_row[begin]:

@@ -18,10 +18,11 @@ from kinreg.errors import KinregError
 from kinreg.tables.formats import BLOCK, choose
 from kinreg.tables.layout import Layout, find_layout
 from kinreg.tables.pieces import Piece, Request, from_cells
-from kinreg.tables.rows import PADDING, UNCLOSED, WHITESPACE, Row, count_numbers, split
+from kinreg.tables.rows import PADDING, UNCLOSED, WHITESPACE, Row, count_numbers, occurs, split
 from kinreg.tables.sections import find_tables
 
 _HEAD = 120  # lines beside comments, enough to see past any title
+_TELLING = 200  # characters, enough to know a heading by
 _SUMMARY = re.compile("(Grand [Tt]otal|Totals?|TOTALS?|Sum|Average|Mean|Median):?")
 
 Opener = Callable[[], AbstractContextManager[IO[str]]]
@@ -43,7 +44,7 @@ def read_text(opener: Opener, separator: str | None, request: Request) -> Iterat
     for piece in from_cells(text.blocks, layout.names, layout.units, layout.point, request):
         if skipped := len(text.commented_out):
             note = f"Skipped {skipped:,} of the rows of {request.source}: they start with #."
-            piece.values.attrs["notes"] = [note] * (piece.values.index[:1] == 0).sum()
+            piece.values.attrs["notes"] = [note] if 0 in piece.values.index else []
         yield piece
 
 
@@ -87,11 +88,9 @@ class _Text:
                     if _open_quote(line):
                         break
                 if (table := self._by_arrow(text, names)) is None:
-                    columns = list(zip(*self._by_rows(text, before), strict=True))
-                    arrays = [
-                        pa.array(cells, pa.string()) for cells in columns or [()] * len(names)
-                    ]
-                    table = pa.table(arrays, names=names)
+                    rows = list(self._by_rows(text, before))
+                    columns = zip(*rows, strict=True) if rows else [()] * len(names)
+                    table = pa.table([pa.array(cells, pa.string()) for cells in columns], names)
                 self._refuse_summary(table)
                 yield table
                 if len(text) < BLOCK:
@@ -100,9 +99,12 @@ class _Text:
 
     def _by_arrow(self, text: str, names: list[str]) -> pa.Table | None:
         """Far faster than `_by_rows`, but only for even rows with nothing else among them."""
-        separator, headings = self.layout.separator, map(re.escape, self.layout.headings)
+        separator = self.layout.separator
+        headings = (re.escape(heading[:_TELLING]) for heading in self.layout.headings)
         other = "|".join([r"[ \t]*#", r'[-=+:|,;\t "`\x1a]*\n', "\ufeff", *headings])
-        if re.search(rf"\n(?:{other})", f"\n{text}") or ' "' in text or _open_quote(text):
+        if occurs(rf"\n(?:{other})", f"\n{text}"):
+            return None
+        if '"' in text and (' "' in text or _open_quote(text)):
             return None
         if separator == WHITESPACE:
             if any(mark in text for mark in ('"', "'", "+/-", *self.layout.headings)):
@@ -113,7 +115,9 @@ class _Text:
                 pa.py_buffer(text.encode()),
                 pa.csv.ReadOptions(column_names=names, use_threads=False, block_size=2 * BLOCK),
                 pa.csv.ParseOptions(delimiter=separator, newlines_in_values='"' in text),
-                pa.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+                pa.csv.ConvertOptions(
+                    column_types=dict.fromkeys(names, pa.string()), check_utf8=False
+                ),
             )
             if any(mark in text for mark in PADDING if mark not in f"\n{separator}"):
                 return pa.table([pc.utf8_trim(cells, PADDING) for cells in table.columns], names)

@@ -14,9 +14,9 @@ import pyarrow.csv
 from xopen import xopen
 
 from kinreg.errors import KinregError
-from kinreg.tables.arrow import is_text, to_arrow
+from kinreg.tables.arrow import all_text, is_text, to_arrow
 from kinreg.tables.cells import FORMULA
-from kinreg.tables.columns import MARK
+from kinreg.tables.columns import MARK, is_mark
 from kinreg.tables.containers import as_frame
 from kinreg.tables.formats import unpacked_name
 from kinreg.tables.safety import atomic_path
@@ -62,7 +62,7 @@ def write_table(frame: Any, path: str | os.PathLike[str]) -> None:
     frame = frame if isinstance(frame, pd.DataFrame) else as_frame(frame)
     # A selection of columns has its conventions only in `attrs`, which no format keeps.
     mark = frame.attrs.get("kinreg", {}).get("mark")
-    if mark and not any(str(label).startswith(MARK) for label in frame.columns):
+    if mark and not any(map(is_mark, frame.columns)):
         frame = frame.assign(**{MARK: pd.Series(mark, frame.index, "category")})
     write_chunks([frame], path)
 
@@ -117,10 +117,8 @@ def writes_text(to: str | os.PathLike[str] | IO[bytes]) -> bool:
 
 def _extensions(to: str | os.PathLike[str]) -> tuple[str, Any]:
     """That of the format, and the name of any compression."""
-    name = unpacked_name(to)
-    if (extension := Path(name).suffix.lower()) not in (
-        known := [*_SEPARATORS, *_PARQUET, *_ASTROPY]
-    ):
+    name, known = unpacked_name(to), [*_SEPARATORS, *_PARQUET, *_ASTROPY]
+    if (extension := Path(name).suffix.lower()) not in known:
         raise KinregError(f"cannot tell which format to write {to} in. End it in {' '.join(known)}")
     return extension, Path(to).name[len(name) + 1 :].lower() or None
 
@@ -142,11 +140,7 @@ def _write_text(frames: Iterable[pd.DataFrame], stream: IO[bytes], separator: st
 
 def _write_rows(columns: list[pa.Array], stream: IO[bytes], separator: str) -> None:
     # Arrow quotes all text or none, and quotes that nothing needs get in the way of shell tools.
-    awkward = any(
-        pc.any(pc.match_substring_regex(column, '[,;\t"\r\n]|^#')).as_py()
-        for column in columns
-        if is_text(column.type)
-    )
+    awkward = any(_needs_quotes(column) for column in columns if is_text(column.type))
     options = pa.csv.WriteOptions(
         include_header=False, delimiter=separator, quoting_style="needed" if awkward else "none"
     )
@@ -157,13 +151,29 @@ def _write_rows(columns: list[pa.Array], stream: IO[bytes], separator: str) -> N
     stream.write(text.getvalue())
 
 
+def _needs_quotes(column: pa.Array) -> bool:
+    text = all_text(column.drop_null())
+    if any(mark in text for mark in b',;\t"\r\n'):
+        return True
+    return b"#" in text and pc.any(pc.starts_with(column, "#")).as_py()
+
+
 def _defused(column: pa.Array) -> pa.Array:
     if pa.types.is_boolean(column.type):
         return pc.if_else(column, "True", "False")
-    if not is_text(column.type):
+    if not is_text(column.type) or _is_plain(column):
         return column
     risky = pc.match_substring_regex(column, f"^{FORMULA}")
     if not pc.any(risky).as_py():
         return column
     risky = pc.and_not(risky, pc.match_substring_regex(column, _HARMLESS))
     return pc.if_else(risky, pc.utf8_replace_slice(column, 0, 0, "'"), column)
+
+
+def _is_plain(column: pa.Array) -> bool:
+    """Whether only negative decimals start as a formula does. It spares most columns a regex."""
+    text = all_text(column)
+    if any(mark in text for mark in b"'=+@\t\r"):
+        return False
+    signed = column.filter(pc.starts_with(column, "-")) if b"-" in text else column[:0]
+    return all_text(signed).translate(None, b".0123456789") == b"-" * len(signed)

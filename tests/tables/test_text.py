@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from kinreg import KinregError
-from kinreg.tables import arrow, read_chunks, read_table, text
+from kinreg.tables import arrow, read_chunks, read_table, sections, text
 
 CLEAN = "id,mass,eps\nA1,10.5,0.25\nB2,11.125,\nC3,9.75,0.5\n"
 EXPECTED = {"id": ["A1", "B2", "C3"], "mass": [10.5, 11.125, 9.75], "eps": [0.25, np.nan, 0.5]}
@@ -245,6 +245,14 @@ def test_tables_one_after_another_are_never_merged(saved, content):
         "mass": [10.5, 11],
     }
     assert read_table(saved(content), hdu=1)["re"].tolist() == [3.5]
+
+
+@pytest.mark.parametrize("rows", range(40, 50))
+def test_a_second_table_is_found_wherever_the_blocks_end(saved, monkeypatch, rows):
+    monkeypatch.setattr(sections, "BLOCK", 64)
+    path = saved("id,mass\n" + "a,10.5\n" * rows + "id,r50\n" + "b,3.5\n" * 30)
+    assert read_table(path, hdu=0)["mass"].tolist() == [10.5] * rows
+    assert read_table(path, hdu=1)["r50"].tolist() == [3.5] * 30
 
 
 @pytest.mark.parametrize("mark", [",", " "])

@@ -73,6 +73,17 @@ def test_text_is_no_formula_in_a_spreadsheet_and_numbers_stay_numbers():
     assert rows[1][1:] == ["-1.5", "('a', 'b')", "'=A1"]
 
 
+@pytest.mark.parametrize("cell", ["-1-2", "-1e", "-A1", "--1", "#1", "1,5"])
+def test_one_odd_cell_among_negative_numbers_is_made_safe(cell):
+    # A slice of a longer column, as the pieces of a file are.
+    column = pd.Series(["=", "-1.5", None, cell, "-2", "@"], dtype="str")[1:5]
+    write_chunks([pd.DataFrame({"x": column, "n": 1})], stream := io.BytesIO())
+    text = stream.getvalue().decode()
+    safe = f"'{cell}" if cell.startswith("-") else cell
+    assert [row[0] for row in csv.reader(io.StringIO(text))] == ["x", "-1.5", "", safe, "-2"]
+    assert "\n#" not in text
+
+
 @given(st.lists(st.text("ab1=+-@'\",;|# \n", max_size=6).map(lambda s: s + "z"), min_size=1))
 def test_any_identifier_comes_back_from_csv(tmp_path_factory, ids):
     frame = pd.DataFrame({"id": [name.strip() for name in ids], "=x": 1.5})

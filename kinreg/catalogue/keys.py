@@ -5,8 +5,10 @@ from decimal import Decimal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from kinreg.errors import KinregError
+from kinreg.tables.arrow import all_text
 
 # A whole number as a program prints a float: 12.0, 1e+05 or 1.23457E+11, but not the name 2E12.
 _AS_FLOAT = r"\d+\.0+|\d(?:\.\d+[eE]\+?|[eE]\+)\d\d?"
@@ -14,6 +16,7 @@ _EXACT_BELOW = 2**53
 # A spreadsheet shows a number of 12 digits or more to 6 of them, and keeps 15 at most.
 _SPREADSHEET_ROUNDED = (r"\d{6}0{6,}", r"\d{15}0{2,}")
 _NO_IDENTIFIER = r"-9{2,}"
+_SPACES = b" \t\n\v\f\r\x1c\x1d\x1e\x1f"
 
 
 def identifiers(column: pd.Series) -> pd.Series:
@@ -46,10 +49,7 @@ def identifiers(column: pd.Series) -> pd.Series:
         if not isinstance(column.dtype, pd.StringDtype):
             cells = [None if pd.isna(cell) else _text(cell) for cell in column]
             column = pd.Series(cells, column.index, "str", column.name)
-        text = column.astype("str").str.strip()
-        text = text.mask(text == "")
-        if (printed := text.str.fullmatch(_AS_FLOAT).to_numpy()).any():
-            text[printed] = text[printed].map(lambda cell: _whole(cell, column.name))
+        text = _tidied(column.astype("str"))
     _refuse_spreadsheet_rounding(text)
     return text
 
@@ -79,6 +79,20 @@ def identifier_keys(*columns: pd.Series) -> list[pd.Series]:
     bare = [text.str.replace(r"^\+?0*(\d+)$", r"\1", regex=True) for text in exact]
     apart = any(a.nunique() != b.nunique() for a, b in zip(exact, bare, strict=True))
     return exact if apart else bare
+
+
+def _tidied(text: pd.Series) -> pd.Series:
+    """Without padding, and with whole numbers as such. Most columns plainly need neither."""
+    characters = all_text(pa.array(text))
+    if not characters.isascii() or any(space in characters for space in _SPACES):
+        text = text.str.strip()
+    if (empty := text == "").any():
+        text = text.mask(empty)
+    if b"." in characters or b"+" in characters:
+        printed = text.str.fullmatch(_AS_FLOAT).to_numpy()
+        if printed.any():
+            text[printed] = text[printed].map(lambda cell: _whole(cell, text.name))
+    return text
 
 
 def _text(cell: object) -> str:

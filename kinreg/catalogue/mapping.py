@@ -16,7 +16,7 @@ from kinreg.catalogue.marks import FOREIGN_FLAGS
 from kinreg.catalogue.placeholders import fill_values
 from kinreg.catalogue.standard import STANDARD
 from kinreg.catalogue.standardising import SFR_FLOOR, Measured, standardise, with_errors_and_limits
-from kinreg.catalogue.values import describe_column, has, numbers
+from kinreg.catalogue.values import blanking_notes, describe_column, has, numbers
 from kinreg.errors import KinregError
 from kinreg.tables import find_column
 
@@ -94,7 +94,7 @@ def blanked(column: pd.Series, missing: Sequence[float | str]) -> pd.Series:
 def _make(
     name: str, spec: ColumnSpec, raw: pd.DataFrame, label: Hashable, sample: S, floor: float
 ) -> tuple[Measured, S]:
-    given = raw[label].notna().to_numpy()
+    given = raw[label]
     if spec.missing:
         raw = raw.copy(deep=False)
         raw[label] = blanked(raw[label], spec.missing)
@@ -111,11 +111,7 @@ def _make(
             sample = sample.noting(
                 f"Counted {fills.size:,} of {name}'s values as real that look like fill values."
             )
-    if count := np.sum(pd.isna(column.values) & given):
-        sample = sample.noting(
-            f"Blanked {count:,} of {name}'s values: sentinels, impossible or not convertible."
-        )
-    return column, sample
+    return column, sample.noting(*blanking_notes(name, given, column.values))
 
 
 def _refuse_linear(name: str, raw: pd.DataFrame, label: Hashable) -> None:

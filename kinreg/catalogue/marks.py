@@ -16,7 +16,7 @@ from pydantic import ValidationError
 from kinreg.catalogue.conventions import BEARING, Conventions
 from kinreg.catalogue.values import has
 from kinreg.errors import KinregError
-from kinreg.tables import MARK, origin
+from kinreg.tables import MARK, is_mark, origin
 
 UNNAMED = "table"
 # What a table of unknown origin leaves open, and the same for a flag that it came with.
@@ -50,14 +50,15 @@ def read_marks(table: pd.DataFrame) -> tuple[np.ndarray, list[Record]]:
     nothing.
     """
     # A merge of two marked tables leaves two columns, with suffixes.
-    marks = [i for i, label in enumerate(table.columns) if _is_mark(label)]
+    marks = [i for i, label in enumerate(table.columns) if is_mark(label)]
     codes = np.zeros(len(table), dtype=np.intp)
     if not (marks and len(table)):
         return codes, [_decode(table.attrs.get("kinreg", {}).get("mark"), table)]
     for place in marks:
-        own, texts = pd.factorize(table.iloc[:, place])
-        codes = pd.factorize(codes * (len(texts) + 1) + own + 1)[0]
-    first = pd.Series(codes).drop_duplicates().index
+        if not _is_uniform(column := table.iloc[:, place]):
+            own, texts = pd.factorize(column)
+            codes = pd.factorize(codes * (len(texts) + 1) + own + 1)[0]
+    first = pd.Series(codes).drop_duplicates().index if codes.any() else [0]
     return codes, [_merged(table, table.iloc[row, marks].dropna().tolist()) for row in first]
 
 
@@ -76,7 +77,7 @@ def stamped(
 
 
 def unmarked(table: pd.DataFrame) -> pd.DataFrame:
-    marks = [label for label in table.columns if _is_mark(label)]
+    marks = [label for label in table.columns if is_mark(label)]
     return table.drop(columns=marks) if marks else table.copy(deep=False)
 
 
@@ -123,15 +124,10 @@ def foreign_flags(table: pd.DataFrame) -> list[str]:
 
 
 def _with_marks(table: pd.DataFrame, codes: np.ndarray, texts: list[str]) -> pd.DataFrame:
-    found = [i for i, label in enumerate(table.columns) if _is_mark(label)]
-    if len(found) == len(texts) == 1 and MARK in table:
-        old = table[MARK].array
-        if (
-            isinstance(old, pd.Categorical)
-            and list(old.categories) == texts
-            and not old.codes.any()
-        ):
-            return table.copy(deep=False)
+    found = [i for i, label in enumerate(table.columns) if is_mark(label)]
+    is_alone = len(found) == len(texts) == 1 and MARK in table
+    if is_alone and _is_uniform(old := table[MARK]) and list(old.array.categories) == texts:
+        return table.copy(deep=False)
     places, categories = pd.factorize(pd.Index(texts, "str"))
     marks = pd.Series(pd.Categorical.from_codes(places[codes], categories), table.index, name=MARK)
     rest, place = unmarked(table), (*found, table.shape[1])[0]
@@ -139,6 +135,11 @@ def _with_marks(table: pd.DataFrame, codes: np.ndarray, texts: list[str]) -> pd.
     marked = pd.concat([rest.iloc[:, :place], marks, rest.iloc[:, place:]], axis=1)
     marked.attrs = rest.attrs
     return marked
+
+
+def _is_uniform(column: pd.Series) -> bool:
+    """Whether every row has the first category, as in a column that kinreg has just written."""
+    return isinstance(column.array, pd.Categorical) and not column.array.codes.any()
 
 
 def _merged(table: pd.DataFrame, texts: list[Any]) -> Record:
@@ -160,10 +161,6 @@ def _merged(table: pd.DataFrame, texts: list[Any]) -> Record:
         (record["corrections"] for record in records if record["corrections"]), []
     )
     return summarise(records)[0] | {"name": (*names, UNNAMED)[0], "corrections": corrections}
-
-
-def _is_mark(label: object) -> bool:
-    return str(label).lower().startswith(MARK)
 
 
 @cache

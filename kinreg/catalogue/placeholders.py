@@ -28,6 +28,8 @@ _FILLS = np.array(
     dtype="f4",
 )
 _DOUBLE_FILLS = (99_999_999, 999_999_999, 1e99, -1e99, np.finfo("f8").max, np.finfo("f8").min)
+WITHOUT_FILLS = (-98.0, 9998.0)
+"""A range that holds none of these."""
 
 
 def fill_values(values: np.ndarray) -> np.ndarray:
@@ -52,7 +54,7 @@ def fill_values(values: np.ndarray) -> np.ndarray:
     [True, True, False, False]
     """
     found = np.zeros(len(values), dtype=bool)
-    large = np.flatnonzero((values <= -99) | (values >= 9999))
+    large = np.flatnonzero((values < WITHOUT_FILLS[0]) | (values > WITHOUT_FILLS[1]))
     if large.size:
         found[large] = among(values[large], _FILLS) | np.isin(values[large], _DOUBLE_FILLS)
     return found

@@ -15,6 +15,7 @@ from kinreg.catalogue.sample import Sample
 from kinreg.catalogue.spin import is_spin, refuse_spin_predictors
 from kinreg.catalogue.strays import far_values
 from kinreg.catalogue.values import (
+    blanking_notes,
     describe_column,
     has,
     is_real,
@@ -72,7 +73,8 @@ def prepare(
     notes = []
     for name in dict.fromkeys(name for name in inputs if has(table, name)):
         values, sides = values_and_sides(table, name)
-        notes += _blanked(table, name, values)
+        label = find_column(table, name)
+        notes += blanking_notes(label, table[label], values)
         values[~judged if sides is None else ~judged | (sides != "")] = np.nan
         if is_truth(values):  # A comparison may be there to find its source's placeholders.
             continue
@@ -139,10 +141,3 @@ def refuse_far(
         f'columns={{"{label}": {{"missing": [{listed}]}}}}, or with `missing` in its mapping. If '
         f"it is measured, say {{{real}}}."
     )
-
-
-def _blanked(table: pd.DataFrame, name: str, values: np.ndarray) -> list[str]:
-    label, blank = find_column(table, name), np.isnan(values)
-    count = np.sum(blank & table[label].notna().to_numpy()) if blank.any() else 0
-    note = f"Blanked {count:,} of {label}'s values: sentinels, impossible or not convertible."
-    return [note] if count else []

@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
-from kinreg.catalogue.conventions import BEARING
+from kinreg.catalogue.conventions import CLASS_COLUMNS
 from kinreg.catalogue.derivation import lineage
 from kinreg.catalogue.galaxies import Galaxies
 from kinreg.catalogue.values import has, measurements
@@ -14,6 +14,7 @@ from kinreg.errors import KinregError
 
 # With fewer galaxies, or fewer off a flag's usual value, a perfect order can be chance.
 _ENOUGH_ROWS, _ENOUGH_APART = 30, 5
+_FIRST = 1000  # rows
 
 
 def is_spin(name: str) -> bool:
@@ -53,7 +54,7 @@ def follows_spin(sample: Galaxies, name: str, outcome: str = "lambda_r") -> bool
     """
     table = sample.table
     behind = {source.lower() for source in lineage(sample.conventions, name)}
-    classes = {f"{label}{suffix}" for label in BEARING["label"] for suffix in ("", "_catalogued")}
+    classes = {f"{label}{suffix}" for label in CLASS_COLUMNS for suffix in ("", "_catalogued")}
     if behind & {*classes, outcome.lower()} or any(map(is_spin, behind)):
         return True
     spins = dict.fromkeys(
@@ -76,9 +77,13 @@ def _is_monotonic(table: pd.DataFrame, name: str, spin: str) -> bool:
         x, y = measurements(table, spin), measurements(table, name)
         known = ~np.isnan(x + y)
         x, y = x[known], y[known]
-        if len(y) < _ENOUGH_ROWS or np.sum(y != np.median(y)) < _ENOUGH_APART:
-            return False
-        order = np.argsort(x)
-        steps, tied = np.diff(y[order]), np.diff(x[order]) == 0
-        return not steps[tied].any() and bool((steps >= 0).all() or (steps <= 0).all())
+        # The first rows rule out nearly every column, and cheaply.
+        if len(y) >= _ENOUGH_ROWS and _follows(x[:_FIRST], y[:_FIRST]) and _follows(x, y):
+            return bool(np.sum(y != np.median(y)) >= _ENOUGH_APART)
     return False
+
+
+def _follows(x: np.ndarray, y: np.ndarray) -> bool:
+    order = np.argsort(x)
+    steps, tied = np.diff(y[order]), np.diff(x[order]) == 0
+    return not steps[tied].any() and bool((steps >= 0).all() or (steps <= 0).all())

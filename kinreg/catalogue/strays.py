@@ -42,23 +42,25 @@ def distant_codes(values: np.ndarray, least: float, greatest: float) -> np.ndarr
     return distant[among(distant, _CODES)]
 
 
-def _gaps(distinct: np.ndarray) -> np.ndarray:
-    """The gaps in the last half of `distinct`, which rise or fall, from the outermost inwards."""
-    gaps = np.abs(np.diff(_reach(distinct, np.median(distinct))))
-    return gaps[::-1][: min(len(distinct) // 2, len(distinct) - 2)]
+def _gaps(distinct: np.ndarray, count: int) -> np.ndarray:
+    """The last `count` gaps in `distinct`, which rise or fall, from the outermost inwards."""
+    centre = np.mean(distinct[_middle(len(distinct))])
+    return np.abs(np.diff(_reach(distinct, centre, last=count + 1)))[::-1]
 
 
 def _suspects(distinct: np.ndarray) -> int:
     """How many of the last values lie beyond a wide gap, if a handful do and many do not."""
-    gaps = _gaps(distinct)[: _HANDFUL if len(distinct) >= _FEW + _HANDFUL else 0]
-    return int(np.flatnonzero(gaps > _WIDE).max(initial=-1)) + 1
+    if len(distinct) < _FEW + _HANDFUL:
+        return 0
+    return int(np.flatnonzero(_gaps(distinct, _HANDFUL) > _WIDE).max(initial=-1)) + 1
 
 
 def _outer(distinct: np.ndarray, counts: np.ndarray, *, strays: bool) -> int:
     """How many of the last values are far from those before."""
-    gaps = _gaps(distinct)
-    sizes = {*range(1, min(len(gaps), 3) + 1), *(np.argsort(gaps)[-3:] + 1).tolist()}
-    for size in sorted(sizes, reverse=True):
+    gaps = _gaps(distinct, min(len(distinct) // 2, len(distinct) - 2))
+    tried = min(len(gaps), 3)  # of the outermost gaps, and of the widest
+    widest = np.argpartition(gaps, -tried)[-tried:]
+    for size in sorted({*range(1, tried + 1), *(widest + 1).tolist()}, reverse=True):
         if gaps[size - 1] > _NARROW or distinct[-size] < 0 <= distinct[-size - 1]:
             split = _Split(distinct, counts, len(distinct) - size)
             if split.is_code() or split.is_spike() or (strays and split.is_stray()):
@@ -129,16 +131,28 @@ def _chance_of_gap(rising: np.ndarray, counts: np.ndarray) -> float:
         # Unless the values are an unbroken run of counts, one in many rows (a cluster's richness)
         # says no more of the tail than a few would.
         counts = np.minimum(counts, _REPEATS)
-    reach = _reach(rising, rising[np.searchsorted(np.cumsum(counts), counts.sum() / 2)])
+    centre = rising[np.searchsorted(np.cumsum(counts), counts.sum() / 2)]
+    reach = _reach(rising, centre, last=2 * _TAIL + 2)
     rows = np.repeat(reach[:-1][-2 * _TAIL :], np.minimum(counts[-2 * _TAIL :], 2 * _TAIL))
     tail = rows[-min(_TAIL, len(rows) // 2) :]
     excess = np.sum(tail - reach[max(np.searchsorted(reach, tail[0]) - 1, 0)])
     return float((1 + (reach[-1] - reach[-2]) / excess) ** -len(tail)) if excess else 1.0
 
 
-def _reach(distinct: np.ndarray, centre: float) -> np.ndarray:
-    """On this scale a power-law tail is exponential, and a lighter one is shorter still."""
-    return np.arcsinh((distinct - centre) / np.median(np.abs(distinct - centre)))
+def _reach(distinct: np.ndarray, centre: float, last: int) -> np.ndarray:
+    """The `last` values, on a scale where a power-law tail is exponential and a lighter one short.
+
+    Its unit is the median distance from the centre. The values are in order, so the k + 1 nearest
+    are neighbours, and the furthest of them is at one end.
+    """
+    distances, n = np.abs(distinct - centre), len(distinct)
+    unit = np.mean([np.maximum(distances[: n - k], distances[k:]).min() for k in _middle(n)])
+    return np.arcsinh((distinct[-last:] - centre) / unit)
+
+
+def _middle(n: int) -> list[int]:
+    """The places of the one or two values that make the median of so many."""
+    return [(n - 1) // 2, n // 2]
 
 
 def among(values: np.ndarray, codes: np.ndarray) -> np.ndarray:

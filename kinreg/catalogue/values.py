@@ -1,13 +1,14 @@
 """What a column holds: measurements with the junk blanked, and limits apart from them."""
 
 from collections.abc import Hashable
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from kinreg.catalogue.companions import UPPER, flag_label, limit_sides
 from kinreg.catalogue.numerals import parse_numbers
-from kinreg.catalogue.placeholders import distant_fill_values, fill_values
+from kinreg.catalogue.placeholders import WITHOUT_FILLS, distant_fill_values, fill_values
 from kinreg.catalogue.standard import STANDARD
 from kinreg.catalogue.units import Unit
 from kinreg.errors import KinregError
@@ -75,6 +76,8 @@ def upper_limits(table: pd.DataFrame, name: Hashable) -> np.ndarray:
     >>> upper_limits(pd.DataFrame({"x": [1.5, 2], "l_x": ["", "<"]}), "x").tolist()
     [nan, 2.0]
     """
+    if flag_label(table, find_column(table, name)) is None:
+        return np.full(len(table), np.nan)
     values, sides = values_and_sides(table, name)
     return np.where(sides == UPPER, values, np.nan)
 
@@ -99,11 +102,11 @@ def numbers(
 ) -> np.ndarray:
     """The finite numbers in a column, without its fill values unless they are `real`."""
     values = parse_numbers(table[label], meaning, describe_column(table, label), hours=hours)
-    values[np.isinf(values)] = np.nan
-    if not (real or is_real(table, label)):
-        values[fill_values(values)] = np.nan
-        if meaning not in STANDARD or meaning != str(label).lower():
-            values[distant_fill_values(values)] = np.nan
+    real = real or is_real(table, label)
+    if not _within(values, *WITHOUT_FILLS):
+        values[np.isinf(values) if real else np.isinf(values) | fill_values(values)] = np.nan
+    if not real and (meaning not in STANDARD or meaning != str(label).lower()):
+        values[distant_fill_values(values)] = np.nan
     return values
 
 
@@ -112,6 +115,8 @@ def possible(values: np.ndarray, name: str, subject: str) -> np.ndarray:
     if (standard := STANDARD.get(name)) is None:
         return values
     low, high = standard.possible
+    if not standard.is_flag and _within(values, low, high):
+        return values
     impossible = (values < low) | (values > high)
     if standard.is_flag:
         impossible |= (values > 0) & (values < 1)
@@ -134,6 +139,20 @@ def is_real(table: pd.DataFrame, label: Hashable) -> bool:
 
 def describe_column(table: pd.DataFrame, label: Hashable) -> str:
     return f"column {label!r} of {origin(table)}"
+
+
+def blanking_notes(name: Hashable, given: pd.Series, values: Any) -> list[str]:
+    """A note that counts the cells of `given` that have no value in `values`, if any have none."""
+    blank = pd.isna(values)
+    count = np.sum(blank & given.notna().to_numpy()) if blank.any() else 0
+    note = f"Blanked {count:,} of {name}'s values: sentinels, impossible or not convertible."
+    return [note] if count else []
+
+
+def _within(values: np.ndarray, low: float, high: float) -> bool:
+    """Whether all the known values are. It is several times quicker than comparing each."""
+    least, greatest = np.fmin.reduce(values, initial=high), np.fmax.reduce(values, initial=low)
+    return bool(least >= low and greatest <= high)
 
 
 def _in_other_units(values: np.ndarray, name: str) -> bool:

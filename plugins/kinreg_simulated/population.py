@@ -9,8 +9,10 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from kinreg.catalogue import identifiers
+
 Selection = Literal["sami", "manga", "volume"]
-Measured = Literal["log_mass", "log_sfr", "log_re", "log_sigma5", "log_age", "metallicity"]
+Observable = Literal["log_mass", "log_sfr", "log_re", "log_sigma5", "log_age", "metallicity"]
 
 SLOPES = {"log_mass": 3.0, "log_sfr": -0.9, "log_re": 1.2}
 PIVOTS = {"log_mass": 10.45, "log_sfr": -0.6, "log_re": 0.45, "log_sigma5": 0.35}
@@ -34,7 +36,7 @@ def draw(
     hosts = rng.spawn(1)[0].integers(len(host_effects), size=n)
     columns |= _kinematics(columns, coefficients, host_effects.to_numpy()[hosts], rng)
     sky = {
-        "id": f"sim-{selection}-" + pd.Series(np.arange(1, n + 1)).astype("str"),
+        "id": f"sim-{selection}-" + identifiers(pd.Series(np.arange(1, n + 1))),
         "ra": rng.uniform(0, 360, n),
         "dec": np.degrees(np.arcsin(rng.uniform(-1, 1, n))),
     }
@@ -42,7 +44,7 @@ def draw(
 
 
 def observe(
-    table: pd.DataFrame, errors: Mapping[Measured, float], rng: np.random.Generator
+    table: pd.DataFrame, errors: Mapping[Observable, float], rng: np.random.Generator
 ) -> Columns:
     """Columns measured with Gaussian errors that vary by galaxy, those errors, and the truth."""
     columns: Columns = {}

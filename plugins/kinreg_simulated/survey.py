@@ -33,7 +33,7 @@ class Simulated(Survey):
     """Number of groups in the column `host`. Galaxies join them at random."""
     host_scale: float = Field(0.0, ge=0, le=10)
     """True standard deviation of the hosts' intercepts. At 0, the host has no effect."""
-    errors: dict[population.Measured, Annotated[float, Field(gt=0, le=2)]] = Field(
+    errors: dict[population.Observable, Annotated[float, Field(gt=0, le=2)]] = Field(
         default_factory=dict
     )
     """Typical measurement errors, such as {log_mass = 0.2}. Each such column `x` is scattered by

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import starmap
 from pathlib import Path
 from typing import IO, Any
 
@@ -23,11 +24,11 @@ from kinreg.prediction.target import Target, Transfer
 from kinreg.regression.trained import Trained
 from kinreg.regression.uncertainty import Uncertainty
 from kinreg.tables import (
-    MARK,
     Piece,
     Reading,
     TableOptions,
     find_column,
+    is_mark,
     read_pieces,
     refuse_overwrite,
     unpacked_name,
@@ -104,7 +105,7 @@ def predict_file(
     ...     predict_file(kinreg.load_model("sami-dr3"), path, io.BytesIO()).rows
     20
     """
-    reading, declared, uncertainty = _checked(declared, keywords)
+    reading, declared, uncertainty = _options(declared, keywords)
     path = Path(out) if isinstance(out, str | os.PathLike) else None
     if path:
         refuse_overwrite(path, [source, *protect, *filter(None, [reading.get("readme")])])
@@ -114,21 +115,25 @@ def predict_file(
         first_pass = without_stub(read_pieces(source, **reading))
         medians = median_errors((declared.apply(p.values).table for p in first_pass), columns)
 
-    def predicted(piece: Piece) -> pd.DataFrame:
+    def checked(piece: Piece) -> tuple[Target, pd.DataFrame]:
         piece.values.attrs["median_errors"] = medians
         target = Target.of(model, piece.values, accept, **_stated(declared) | _stated(uncertainty))
         records.append(target.transfer(target.complete))
-        predictions, given = predict(model, target), piece.carried
+        return target, piece.carried
+
+    def predicted(target: Target, given: pd.DataFrame) -> pd.DataFrame:
+        predictions = predict(model, target)
         if target.identifier is not None:
             predictions["id"] = given[target.identifier].array
         if keep is not None:
             kept = [find_column(given, name) for name in keep]
-            marks = [label for label in given if str(label).startswith(MARK)]
-            given = given[list(dict.fromkeys([*kept, *marks]))]
+            given = given[list(dict.fromkeys([*kept, *filter(is_mark, given)]))]
         return beside_input(given, predictions)
 
     pieces = read_pieces(source, carry="text" if writes_text(out) else "typed", **reading)
-    write_chunks(ahead(map(predicted, ahead(without_stub(pieces)))), out)
+    # While one piece is predicted, the one before is written, and the next is read and checked.
+    targets = ahead(map(checked, without_stub(pieces)))
+    write_chunks(ahead(starmap(predicted, targets)), out)
     merged: dict[str, Any] = {
         **{name: sum(r[name] for r in records) for name in ("used", "missing", "extrapolated")},
         "survey": Path(source).name,
@@ -210,7 +215,7 @@ def _attempt(model: Trained, options: dict[str, Any], job: tuple[Path, Path]) ->
         return f"{job[0].name}: {error}"
 
 
-def _checked(
+def _options(
     declared: Declared | None, keywords: dict[str, Any]
 ) -> tuple[Reading, Declared, Uncertainty]:
     """How to read the file, and what is said of its rows. A mistake shows before any is read."""

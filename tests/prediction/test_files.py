@@ -10,6 +10,7 @@ import pytest
 import kinreg
 from kinreg import KinregError, read_table
 from kinreg.catalogue import Declared
+from kinreg.cores import limit_cores
 from kinreg.prediction import files, predict_file, predict_files
 from kinreg.tables import read_pieces, write_table
 from tests.prediction.examples import bare, fitted, galaxies
@@ -71,6 +72,20 @@ def test_notes_on_the_pieces_equal_those_on_the_whole(table, tmp_path):
         fitted().predict(table, **described).attrs["assumptions"]
     )
     assert "Set 4 star-formation rates" in repr(summary)
+
+
+@pytest.mark.usefixtures("small_pieces")
+def test_pieces_that_overlap_on_several_cores_give_the_same_file(source):
+    def written(cores):
+        with limit_cores(cores):
+            summary = predict_file(fitted(), source, stream := io.BytesIO())
+        return stream.getvalue(), summary.to_dict()
+
+    assert written(3) == written(1)
+    with source.open("a") as file:
+        file.write("x,heavy,0,0.5,0.1\n")
+    with pytest.raises(KinregError, match="heavy"):
+        written(3)
 
 
 def test_a_stream_gets_csv_with_only_the_columns_kept(source, table):
@@ -211,6 +226,7 @@ def test_many_files(sources, table, tmp_path):
         np.testing.assert_array_equal(read_table(summary.out)["p_slow"], expected)
 
 
+@pytest.mark.slow
 def test_many_files_on_dask_equal_a_local_run(sources, tmp_path, need):
     need("distributed")
     from distributed import Client

@@ -1,5 +1,4 @@
 from .alignment import align as align
-from .alignment import check_labels as check_labels
 from .column_spec import ColumnSpec as ColumnSpec
 from .companions import error_column as error_column
 from .companions import limit_column as limit_column
@@ -22,6 +21,7 @@ from .keys import identifiers as identifiers
 from .mapping import map_columns as map_columns
 from .marks import MARK as MARK
 from .matching import match_rows as match_rows
+from .mismatches import check_labels as check_labels
 from .placeholders import fill_values as fill_values
 from .preparation import prepare as prepare
 from .sample import Sample as Sample
@@ -31,7 +31,6 @@ from .spin import follows_spin as follows_spin
 from .spin import is_spin as is_spin
 from .standard import STANDARD as STANDARD
 from .standard import StandardColumn as StandardColumn
-from .standardising import floor_sfr as floor_sfr
 from .statement import TableSource as TableSource
 from .steps import DEFAULT_SERSIC_N as DEFAULT_SERSIC_N
 from .values import has as has

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kinreg.catalogue import marks
-from kinreg.catalogue.conventions import BEARING, Conventions
+from kinreg.catalogue.conventions import BEARING, Conventions, in_words
 from kinreg.catalogue.conversion import convert
 from kinreg.catalogue.derivation import derive_flags, lineage, refresh, source_columns
 from kinreg.catalogue.expressions import columns_in, evaluate
 from kinreg.catalogue.mapping import blanked
+from kinreg.catalogue.mismatches import check_sfr
 from kinreg.catalogue.preparation import refuse_far
 from kinreg.catalogue.sample import Sample, as_sample
 from kinreg.catalogue.standard import STANDARD
@@ -20,8 +20,6 @@ from kinreg.catalogue.strays import distant_codes, far_values
 from kinreg.catalogue.values import has, measurements
 from kinreg.errors import KinregError, suggest
 from kinreg.tables import find_column, origin
-
-_ACCEPTABLE = ("sfr_kind", "label")
 
 
 def align(
@@ -75,56 +73,17 @@ def align(
     for name, (least, greatest) in (ranges or {}).items():
         if name.lower() not in STANDARD and name in needed:
             _refuse_placeholders(sample.table, name, least, greatest)
-    notes = _assumptions(sample, behind)
+    notes = []
+    if assumed := in_words(sample.conventions, sample.undeclared, behind):
+        notes.append(f"Assumed the model's conventions where the table declares none: {assumed}.")
     notes += [
         f"Assumed that the table's {name} is {text}, in the model's conventions."
         for name, text in derived.items()
         if name not in STANDARD and not has(sample.table, *columns_in(text))
     ]
     if set(BEARING["sfr_kind"]) & set(behind):
-        records = marks.read_marks(sample.table)[1]
-        for kind in marks.declared_values(records, "sfr_kind") or [None]:
-            notes += _check_sfr(kind, conventions.sfr_kind, _accepted(accept))
+        notes += check_sfr(sample, conventions.sfr_kind, accept)
     return sample.noting(*(note for note in notes if note not in sample.notes))
-
-
-def check_labels(
-    target: Conventions | Sample, trained: Conventions, accept: Collection[str] = ()
-) -> tuple[str, ...]:
-    """Notes on comparing a model's classes with a target's. Other definitions are refused.
-
-    Parameters
-    ----------
-    target : Sample or Conventions
-        A pooled Sample may hold several definitions, and each is checked.
-    trained : Conventions
-        The model's.
-    accept : collection of str
-        With "label", another definition is no error.
-
-    Returns
-    -------
-    tuple of str
-
-    Examples
-    --------
-    >>> check_labels(Conventions(), Conventions())
-    ('Assumed that the labels are defined as those that the model was trained on.',)
-    """
-    if isinstance(target, Sample):
-        labels = marks.declared_values(marks.read_marks(target.table)[1], "label") or [None]
-        return sum((check_labels(Conventions(label=one), trained, accept) for one in labels), ())
-    if target.label is None or trained.label is None:
-        return ("Assumed that the labels are defined as those that the model was trained on.",)
-    if str(target.label) == str(trained.label):
-        return ()
-    mismatch = f"the labels follow {target.label}, but the model was trained on {trained.label}"
-    if "label" in _accepted(accept):
-        return (f"Accepted that {mismatch}.",)
-    raise KinregError(
-        f"{mismatch}. Refit the model on labels of the same definition, or compare them anyway "
-        'with accept = ["label"].'
-    )
 
 
 def _read_as_in_training(sample: Sample, trained: Conventions, behind: Sequence[str]) -> Sample:
@@ -155,14 +114,6 @@ def _refuse_placeholders(table: pd.DataFrame, name: str, least: float, greatest:
         refuse_far(table, name, values, far[(far < least) | (far > greatest)], trained)
 
 
-def _accepted(accept: Collection[str]) -> Collection[str]:
-    names = [accept] if isinstance(accept, str) else accept
-    for name in names:
-        if name not in _ACCEPTABLE:
-            raise KinregError(f"accept: unknown mismatch {name!r}. {suggest(name, _ACCEPTABLE)}")
-    return names
-
-
 def _require(sample: Sample, name: str, wanted: Conventions) -> None:
     table, own = sample.table, sample.conventions
     if not has(table, name):
@@ -185,37 +136,3 @@ def _require(sample: Sample, name: str, wanted: Conventions) -> None:
             f"quenched means log sSFR < {own.quenched_log_ssfr:g} here and "
             f"< {wanted.quenched_log_ssfr:g} in the model. Add log_sfr and log_mass to redo it."
         )
-
-
-def _assumptions(sample: Sample, needed: Sequence[str]) -> list[str]:
-    own = sample.conventions
-    phrases = {
-        "h": f"h = {own.h:g}",
-        "imf": f"a {own.imf.title()} IMF",
-        "size": f"{own.size} radii",
-        "quenched_log_ssfr": f"quenched below log sSFR {own.quenched_log_ssfr:g}",
-    }
-    assumed = [
-        phrase
-        for name, phrase in phrases.items()
-        if name in sample.undeclared and set(BEARING[name]) & set(needed)
-    ]
-    note = f"Assumed the model's conventions where the table declares none: {', '.join(assumed)}."
-    return [note] if assumed else []
-
-
-def _check_sfr(own: str | None, trained: str | None, accept: Collection[str]) -> list[str]:
-    if own is None or trained is None:
-        kind = f" ({trained})" if trained else ""
-        return [f"Assumed that the star-formation rates are of the model's kind{kind}."]
-    if own == trained:
-        return []
-    mismatch = (
-        f"the star-formation rates are of kind {own!r}, but the model was trained on {trained!r}"
-    )
-    if "sfr_kind" in accept:
-        return [f"Accepted that {mismatch}."]
-    raise KinregError(
-        f"{mismatch}. Refit the model on the same kind, convert them by shared galaxies with "
-        'kinreg.cross_calibrate, or go ahead with accept = ["sfr_kind"].'
-    )

@@ -1,5 +1,6 @@
 """The choices behind a catalogue's numbers, which decide whether a model carries over."""
 
+from collections.abc import Collection
 from typing import Literal
 
 from pydantic import Field
@@ -10,6 +11,7 @@ Imf = Literal["chabrier", "kroupa", "salpeter"]
 Size = Literal["circularised", "major"]
 SfrKind = Literal["total", "halpha_re", "halpha_fov", "fibre"]
 
+CLASS_COLUMNS = ("slow", "kinematic_class")
 # The standard columns whose meaning each convention decides.
 BEARING = {
     "h": ("log_mass", "log_sfr", "log_re", "log_sigma5"),
@@ -19,7 +21,7 @@ BEARING = {
     "quenched_log_ssfr": ("quenched",),
     "sfr_kind": ("log_sfr", "quenched"),
     "lambda_corrections": ("lambda_r",),
-    "label": ("slow", "kinematic_class"),
+    "label": CLASS_COLUMNS,
 }
 
 
@@ -100,3 +102,15 @@ class Conventions(Options):
     """Which of `round` and `quenched` are the user's own, and do not follow other columns."""
     zero_points: dict[str, ZeroPoint] = Field(default_factory=dict)
     """The measured offset that was taken out of each cross-calibrated column."""
+
+
+def in_words(conventions: Conventions, names: Collection[str], columns: Collection[str]) -> str:
+    """Those of the named conventions that bear on any of `columns`, listed for a note."""
+    phrases = {
+        "h": f"h = {conventions.h:g}",
+        "imf": f"a {conventions.imf.title()} IMF",
+        "size": f"{conventions.size} radii",
+        "quenched_log_ssfr": f"quenched below log sSFR {conventions.quenched_log_ssfr:g}",
+    }
+    bearing = (name for name in phrases if name in names and set(BEARING[name]) & set(columns))
+    return ", ".join(phrases[name] for name in bearing)

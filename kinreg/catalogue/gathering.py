@@ -1,7 +1,7 @@
 """From any table to galaxies under one set of conventions, however its rows were pooled."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 from kinreg.catalogue import marks
-from kinreg.catalogue.conventions import BEARING, Conventions
-from kinreg.catalogue.conversion import convert
+from kinreg.catalogue.conventions import BEARING, Conventions, in_words
+from kinreg.catalogue.conversion import DECLARABLE, convert
 from kinreg.catalogue.galaxies import CONVERTIBLE, Galaxies, S, fields_of
+from kinreg.catalogue.units import Unit
 from kinreg.errors import KinregError
 from kinreg.tables import Reading, read_table
 
@@ -60,7 +61,8 @@ def concatenate(samples: Sequence[S]) -> S:
     if not samples:
         raise KinregError("There are no samples to concatenate.")
     wanted = Conventions(**{key: _common(samples, key) for key in CONVERTIBLE})
-    parts = [_converted(sample, wanted) for sample in samples]
+    declared = [key for key in DECLARABLE if any(key not in s.undeclared for s in samples)]
+    parts = [_converted(sample, wanted, declared) for sample in samples]
     tables, codes = [], []
     records: list[marks.Record] = []
     for part in parts:
@@ -108,8 +110,11 @@ def _common(samples: Sequence[Galaxies], key: str) -> Any:
     return standard if standard in values or not values else values[0]
 
 
-def _converted(sample: S, wanted: Conventions) -> S:
-    converted = convert(sample, wanted)
+def _converted(sample: S, wanted: Conventions, declared: Collection[str]) -> S:
+    """`declared` are the conventions that the pooled rows will state, whether or not these do."""
+    converted, open_ = convert(sample, wanted), set(declared) & set(sample.undeclared)
+    if assumed := in_words(wanted, open_, [str(label).lower() for label in sample.table]):
+        converted = converted.noting(f"Assumed {assumed}, as in the other rows.")
     for key in CONVERTIBLE:
         if (own := getattr(converted.conventions, key)) != getattr(wanted, key):
             raise KinregError(
@@ -124,7 +129,10 @@ def _common_units(tables: Sequence[pd.DataFrame]) -> dict[Any, str]:
     units: dict[Any, str] = {}
     for table in tables:
         for label, unit in table.attrs.get("units", {}).items():
-            if label in table and units.setdefault(label, unit) != unit:
-                # Standard columns are converted, and other units are only carried along.
-                units[label] = ""
-    return {label: unit for label, unit in units.items() if unit}
+            first = units.setdefault(label, unit) if label in table else unit
+            if Unit.parse(unit).differs_from(Unit.parse(first)):
+                raise KinregError(
+                    f"The pooled rows have {label} in {first} and in {unit}. Convert one with a "
+                    "column mapping, or drop that column."
+                )
+    return units

@@ -11,7 +11,7 @@ from pydantic import Field
 from kinreg.catalogue.column_spec import ColumnSpec, checked_specs
 from kinreg.catalogue.companions import error_column, limit_column, with_companions
 from kinreg.catalogue.conventions import BEARING
-from kinreg.catalogue.conversion import convert
+from kinreg.catalogue.conversion import DECLARABLE, convert
 from kinreg.catalogue.derivation import FLAG_SOURCES, derive_flags
 from kinreg.catalogue.galaxies import CONVERTIBLE, Galaxies, S
 from kinreg.catalogue.gathering import gather
@@ -174,7 +174,16 @@ def _inherited(sample: Galaxies, added: Galaxies, names: Sequence[str]) -> dict[
         if brought := {n: value for n, value in getattr(theirs, key).items() if n in names}:
             changes[key] = getattr(ours, key) | brought
     foreign = [open_ for flag, open_ in FOREIGN_FLAGS.items() if flag in lower]
-    return changes | {"undeclared": tuple(dict.fromkeys([*sample.undeclared, *foreign]))}
+    # Joined masses of a stated h are known to be in the sample's, though it had none to state.
+    still_open = [
+        key
+        for key in sample.undeclared
+        if key not in DECLARABLE
+        or key in added.undeclared
+        or not lower & set(BEARING[key])
+        or any(has(sample.table, name) for name in BEARING[key])
+    ]
+    return changes | {"undeclared": tuple(dict.fromkeys([*still_open, *foreign]))}
 
 
 def _take(table: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:

@@ -10,10 +10,11 @@ import pandas as pd
 from pydantic import Field, model_validator
 
 from kinreg.catalogue import gswlc
+from kinreg.catalogue.column_spec import ColumnSpec
 from kinreg.catalogue.companions import error_column, limit_column, with_companions
 from kinreg.catalogue.conventions import Imf, SfrKind
 from kinreg.catalogue.conversion import convert
-from kinreg.catalogue.mapping import ColumnSpec, map_columns
+from kinreg.catalogue.mapping import map_columns
 from kinreg.catalogue.sample import Sample, as_sample
 from kinreg.catalogue.statement import TableSource
 from kinreg.catalogue.values import has

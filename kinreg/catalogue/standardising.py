@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from kinreg.catalogue import scales
 from kinreg.catalogue.column_spec import ColumnSpec, Shape
@@ -40,35 +39,6 @@ class Measured:
         return replace(
             self, values=values, errors=None if self.errors is None else self.errors * slope
         )
-
-
-def floor_sfr(
-    sfr: ArrayLike, log_mass: ArrayLike, floor: float = SFR_FLOOR
-) -> tuple[np.ndarray, int]:
-    """The log10 of linear star-formation rates, with a floor for the non-detections.
-
-    Dropping a rate of zero or less would remove the passive galaxies.
-
-    Parameters
-    ----------
-    sfr, log_mass : array-like
-        With their fill values blanked, as `measurements` gives them.
-    floor : float
-        The log specific rate that a non-detection is given.
-
-    Returns
-    -------
-    tuple of numpy.ndarray and int
-        The logarithms, and how many are at the floor.
-
-    Examples
-    --------
-    >>> floor_sfr([10, 0], [10, 10])
-    (array([ 1., -2.]), 1)
-    """
-    sfr = np.asarray(sfr, dtype=float)
-    log_sfr = np.where(sfr <= 0, np.asarray(log_mass, dtype=float) + floor, _log10(sfr))
-    return log_sfr, int(np.sum((sfr <= 0) & ~np.isnan(log_sfr)))
 
 
 def companion_labels(
@@ -139,7 +109,8 @@ def standardise(
     if spec.axis:
         column, sample = _on_axis(column, spec.axis, sample)
     if declared and not spec.unit and (np.any(factor != 1) or is_log != name.startswith("log_")):
-        sample = sample.noting(f"Converted {label} to {name} from its declared unit, {declared}.")
+        change = name if label == name else f"{label} to {name}"
+        sample = sample.noting(f"Converted {change} from its declared unit, {declared}.")
     return replace(column, values=possible(column.values, name, subject)), sample
 
 
@@ -177,19 +148,21 @@ def _logarithm(column: Measured) -> Measured:
 
 
 def _log_rates(rates: Measured, spec: ColumnSpec, sample: S, floor: float) -> tuple[Measured, S]:
+    """Dropping a rate of zero or less would remove the passive galaxies, so it gets a floor."""
     mass = measurements(sample.table, "log_mass") if has(sample.table, "log_mass") else np.nan
-    values, undetected = floor_sfr(rates.values, mass, floor)[0], rates.values <= 0
+    logs, undetected = _logarithm(rates), rates.values <= 0
+    values = np.where(undetected, mass + floor, logs.values)
     fate, sides = f"log sSFR = {floor:g}", rates.sides
     if spec.nondetections == "limit":
         fate = f"upper limits at {fate}"
         if rates.errors is not None:
             fate = f"upper limits of {_LIMIT_IN_ERRORS} times their error, or else to {fate}"
-            limits = _log10(_LIMIT_IN_ERRORS * rates.errors)
-            values = np.where(undetected & ~np.isnan(limits), limits, values)
+            limits = np.log10(_LIMIT_IN_ERRORS * rates.errors)
+            values = np.where(undetected & np.isfinite(limits), limits, values)
         sides = np.where(undetected, UPPER, "" if sides is None else sides)
     if count := np.sum(undetected & ~np.isnan(values)):
         sample = sample.noting(f"Set {count:,} star-formation rates of zero or less to {fate}.")
-    return replace(_logarithm(rates), values=values, sides=sides), sample
+    return replace(logs, values=values, sides=sides), sample
 
 
 def _ellipticity(column: Measured, kind: Shape) -> Measured:
@@ -217,7 +190,3 @@ def _on_axis(log_re: Measured, axis: str, sample: S) -> tuple[Measured, S]:
 
 def _declare(sample: S, convention: str) -> S:
     return replace(sample, undeclared=tuple(n for n in sample.undeclared if n != convention))
-
-
-def _log10(values: np.ndarray) -> np.ndarray:
-    return np.log10(np.where(values > 0, values, np.nan))

@@ -32,6 +32,13 @@ class Unit:
         text = _SOLAR_MASS.sub("solMass", text)
         return cls(_SPELLINGS.get(text.lower(), text), bool(logarithm), power)
 
+    def differs_from(self, other: "Unit") -> bool:
+        """Whether the same number would mean two things. An unknown spelling is no evidence."""
+        kinds = {self.physical, other.physical}
+        if self.h_power != other.h_power or kinds == {"arcsec", "kpc"}:
+            return True
+        return all(kinds) and self.factor(other.physical) not in (None, 1.0)
+
     def factor(self, to: str) -> float | None:
         """How many of `to` make one of this unit, or None if it is unknown or of another kind."""
         if self.physical == to:

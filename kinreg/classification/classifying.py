@@ -17,7 +17,7 @@ from kinreg.catalogue import (
     is_spin,
     measurements,
 )
-from kinreg.catalogue.conventions import BEARING
+from kinreg.catalogue.conventions import CLASS_COLUMNS
 from kinreg.catalogue.derivation import follow, refresh
 from kinreg.catalogue.gathering import by_parts
 from kinreg.catalogue.steps import add_flags
@@ -142,7 +142,7 @@ def classify_sample(
         notes=(*earlier, *(_NOTE + note for note in notes)),
         citations=tuple(dict.fromkeys(cited)),
     )
-    return follow(classified, [*BEARING["label"], *map(correcting.column_of, asked)])
+    return follow(classified, [*CLASS_COLUMNS, *map(correcting.column_of, asked)])
 
 
 def outcome_column(sample: Sample) -> str:
@@ -178,7 +178,7 @@ def _without_classes(sample: Sample, asked: Sequence[Correction]) -> tuple[pd.Da
     table, label = sample.to_frame(), sample.conventions.label
     effects = [*_effects().values(), *map(correcting.effect, asked)]
     effects += label.corrections if label else ()
-    written = dict.fromkeys([*BEARING["label"], *(f"lambda_r_{effect}" for effect in effects)])
+    written = dict.fromkeys([*CLASS_COLUMNS, *(f"lambda_r_{effect}" for effect in effects)])
     if label or "label" in sample.mixed:
         return table.drop(columns=list(written), errors="ignore"), []
     own = {find_column(table, name): f"{name}_catalogued" for name in written if has(table, name)}
@@ -194,7 +194,7 @@ def _as_plugins_see_it(sample: Sample, rule: Boundary, steps: Sequence[Correctio
     for plugin in plugins:
         for name in needed_columns(plugin):
             renamed = f"{name.lower()}_catalogued"
-            is_result = name.lower() in BEARING["label"] or (is_spin(name) and name != "lambda_r")
+            is_result = name.lower() in CLASS_COLUMNS or (is_spin(name) and name != "lambda_r")
             source = renamed if is_result and renamed in given else name
             way_out = "" if plugin is rule else f", or leave {plugin.name!r} out of corrections"
             _require(given, source, f"the {plugin.name} {plugin.kind}", way_out)

@@ -30,5 +30,6 @@ def load_survey(survey: Choice[Survey], /, **options: Any) -> Sample:
     """
     sample = create(Survey, survey, **options).load()
     # A misspelt correction is refused now, and not when the galaxies come to be classified.
-    in_order(sample.corrections), in_order(sample.conventions.lambda_corrections)
+    in_order(sample.corrections)
+    in_order(sample.conventions.lambda_corrections)
     return sample

@@ -19,23 +19,19 @@ from kinreg.catalogue import (
     has,
     identifier_keys,
     identifiers,
+    map_columns,
 )
-from kinreg.errors import KinregError, suggest
+from kinreg.catalogue.conventions import CLASS_COLUMNS
+from kinreg.catalogue.mismatches import accepted
+from kinreg.errors import KinregError
 from kinreg.interfaces.boundary import Boundary
 from kinreg.interfaces.correction import Correction
 from kinreg.pooling.calibration import ENOUGH_MATCHES, TooFewMatches, cross_calibrate
-from kinreg.pooling.labels import (
-    CLASS_COLUMNS,
-    Parts,
-    each_its_own,
-    has_classes,
-    with_one_definition,
-)
+from kinreg.pooling.labels import Parts, each_its_own, has_classes, with_one_definition
 from kinreg.pooling.matching import Matching
 from kinreg.registry import Choice
 
 SURVEY = "survey"
-_ACCEPTABLE = ("sfr_kind", "label")
 
 
 def combine(
@@ -79,23 +75,18 @@ def combine(
     >>> both.table["survey"].value_counts().to_dict()
     {'near': 300, 'far': 200}
     """
-    accepted = [accept] if isinstance(accept, str) else list(accept)
-    if unknown := [name for name in accepted if name not in _ACCEPTABLE]:
-        raise KinregError(
-            f"accept: unknown mismatch {unknown[0]!r}. {suggest(unknown[0], _ACCEPTABLE)}"
-        )
-    matching = Matching(on=on, radius_arcsec=radius_arcsec)
+    accept, matching = accepted(accept), Matching(on=on, radius_arcsec=radius_arcsec)
     parts, notes = _converted(samples), []
     try:
         parts = with_one_definition(parts, boundary, corrections)
     except KinregError as error:
-        if "label" not in accepted:
+        if "label" not in accept:
             raise KinregError(f'{error} To pool them anyway, set accept = ["label"].') from None
         parts = each_its_own(parts, boundary)
         notes.append(f"Accepted classes of different definitions: {error}")
     if calibrate:
         parts = _calibrated(parts, matching)
-    notes += _check_sfr(parts, accepted)
+    notes += _check_sfr(parts, accept)
     return _pooled(_with_distinct_ids(_without_repeats(parts, matching))).noting(*notes)
 
 
@@ -104,7 +95,11 @@ def _converted(samples: Mapping[str, Any]) -> dict[str, Sample]:
         raise KinregError(
             'combine takes two or more samples, each with a name: {"sami": sami, "manga": manga}.'
         )
-    parts = {str(name): as_sample(data).stating(name=str(name)) for name, data in samples.items()}
+    # Mapped, so that each standard column has one name and one unit in all the parts.
+    parts = {
+        str(name): map_columns(as_sample(data), {}).stating(name=str(name))
+        for name, data in samples.items()
+    }
     wanted = next(iter(parts.values())).conventions
     for name, part in parts.items():
         if has(part.table, SURVEY):
@@ -126,13 +121,13 @@ def _calibrated(parts: Parts, matching: Matching) -> dict[str, Sample]:
     return done
 
 
-def _check_sfr(parts: Parts, accepted: Collection[str]) -> list[str]:
+def _check_sfr(parts: Parts, accept: Collection[str]) -> list[str]:
     kinds = {n: p.conventions.sfr_kind for n, p in parts.items() if has(p.table, "log_sfr")}
     if len(set(kinds.values()) - {None}) < 2:
         unknown = len(kinds) > 1 and None in kinds.values()
         return ["Assumed that the star-formation rates are of one kind."] if unknown else []
     listed = ", ".join(f"{kind} in {name}" for name, kind in kinds.items() if kind)
-    if "sfr_kind" in accepted:
+    if "sfr_kind" in accept:
         return [f"Accepted star-formation rates of different kinds: {listed}."]
     raise KinregError(
         f"The star-formation rates are of different kinds: {listed}. If the surveys share "
@@ -188,11 +183,13 @@ def _pooled(parts: Parts) -> Sample:
         for cut in part.history
     ]
     labels = [part.conventions.label for part in parts.values() if has_classes(part)]
+    notes = [f"{name}: {note}" for name, part in parts.items() for note in part.notes]
+    notes += [note for note in pooled.notes if not any(note in p.notes for p in parts.values())]
     return pooled.stating(
         table=pooled.table.reset_index(drop=True).assign(survey=survey),
         name=" and ".join(parts),
         history=tuple(history),
-        notes=tuple(f"{name}: {note}" for name, part in parts.items() for note in part.notes),
+        notes=tuple(notes),
         # Any difference that is left has been accepted, so the rows need not remember it.
         sfr_kind=pooled.conventions.sfr_kind,
         label=None if None in labels else pooled.conventions.label,

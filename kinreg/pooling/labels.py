@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from kinreg.catalogue import LabelDefinition, Sample, has
+from kinreg.catalogue.conventions import CLASS_COLUMNS
 from kinreg.classification.classifying import classify_sample
 from kinreg.classification.correcting import effect, in_order
 from kinreg.errors import KinregError
@@ -15,7 +16,6 @@ from kinreg.registry import Choice, create
 Parts = Mapping[str, Sample]
 
 _DEFAULT_BOUNDARY = "cappellari2016"
-CLASS_COLUMNS = ("slow", "kinematic_class")
 
 
 def with_one_definition(

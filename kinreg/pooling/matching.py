@@ -8,12 +8,13 @@ import pandas as pd
 from pydantic import Field
 
 from kinreg.catalogue import MARK, STANDARD, has, identifiers, match_rows, measurements
+from kinreg.catalogue.conventions import CLASS_COLUMNS
 from kinreg.errors import KinregError
 from kinreg.options import Options
 from kinreg.tables import find_column
 
 # These describe an observation or a selection, or are themselves classes.
-_NOT_MEASUREMENTS = ("id", "ra", "dec", "psf_fwhm", "weight", "slow", "kinematic_class", MARK)
+_NOT_MEASUREMENTS = ("id", "ra", "dec", "psf_fwhm", "weight", *CLASS_COLUMNS, MARK)
 _FEWEST_TO_CORRELATE = 10
 # How rarely unrelated galaxies may pass for the same ones.
 _FALSE_MATCH_RATE = 0.001

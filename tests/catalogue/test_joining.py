@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 from astropy.coordinates import SkyCoord
 
-from kinreg import KinregError
-from kinreg.catalogue import Join, Sample
+from kinreg import Conventions, KinregError
+from kinreg.catalogue import Join, Sample, align, as_sample
 
 LONG = 1237648720693755918
 
@@ -118,3 +118,10 @@ def test_a_joined_table_is_read_and_converted_as_it_is_described(sample, tmp_pat
 def test_rows_that_the_reader_skipped_are_noted(sample, tmp_path):
     (path := tmp_path / "halos.csv").write_text(f"id,halo\n{LONG},13\n# {LONG + 1},12\n5,11\n")
     assert "Skipped 1" in sample.join(path).notes[0]
+
+
+def test_masses_of_a_stated_h_stay_declared_in_a_sample_that_had_none():
+    joined = as_sample({"id": [1]}).join({"id": [1], "log_mass": [10.0]}, h=1)
+    aligned = align(joined, Conventions(h=1), needed=["log_mass"])
+    np.testing.assert_allclose(aligned.table["log_mass"], 10)
+    assert "imf" in joined.undeclared

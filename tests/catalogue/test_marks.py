@@ -36,6 +36,7 @@ PANDAS = {
     "merge with itself": lambda t: t.merge(t[["id", MARK]], on="id"),
     "concat": lambda t: pd.concat([t[:50], pd.DataFrame(t[50:].to_dict())]),
     "selection": lambda t: t.drop(columns=MARK),
+    "selection and join": lambda t: as_sample(t.drop(columns=MARK)).join({"id": t["id"], "x": 1}),
 }
 
 

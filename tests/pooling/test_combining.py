@@ -104,3 +104,35 @@ def test_calibration_converts_the_kind_of_rate():
     both = combine(parts, calibrate=True)
     np.testing.assert_allclose(both.table["log_sfr"], whole.table["log_sfr"])
     assert both.conventions.sfr_kind == "total"
+
+
+def with_units(units, **columns):
+    table = pd.DataFrame(columns)
+    table.attrs["units"] = units
+    return table
+
+
+def test_a_standard_column_is_pooled_under_one_name_and_in_one_unit():
+    first = with_units({"log_re": "dex(kpc)"}, log_mass=[10.0], log_re=[0.5])
+    units = {"log_re": "dex(pc)", "LOG_MASS": "dex(Msun/h)"}
+    both = combine({"a": first, "b": with_units(units, LOG_MASS=[10.0], log_re=[3.5])})
+    np.testing.assert_allclose(both.table["log_re"], [0.5, 0.5])
+    np.testing.assert_allclose(both.table["log_mass"], [10, 10 - np.log10(0.7)])
+
+
+def test_another_column_is_never_pooled_in_two_units():
+    def pooled(*units):
+        return combine({unit: with_units({"sigma": unit}, sigma=[200.0]) for unit in units})
+
+    assert len(pooled("km/s", "km s-1")) == 2
+    with pytest.raises(KinregError, match="sigma in km/s and in m/s"):
+        pooled("km/s", "m/s")
+
+
+def test_what_is_assumed_of_an_undeclared_survey_is_said():
+    both = combine({"a": survey(1, cosmology_h=1), "b": plain(survey(2))})
+    assert (
+        "b: Assumed h = 1, a Chabrier IMF, circularised radii, as in the other rows." in both.notes
+    )
+    neither = combine({"a": plain(survey(1)), "b": plain(survey(2))})
+    assert "other rows" not in " ".join(neither.notes)

@@ -1,5 +1,7 @@
 """The two-class likelihood."""
 
+from typing import Any
+
 import numpy as np
 
 from kinreg.interfaces.family import Family
@@ -16,3 +18,7 @@ class Logistic(Family):
 
     def log_probabilities(self, eta: np.ndarray) -> np.ndarray:
         return -np.logaddexp(0.0, np.concatenate([eta, -eta]))
+
+    def log_likelihood(self, y: np.ndarray, eta: np.ndarray, **parameters: Any) -> np.ndarray:
+        own = (2 * y - 1) * eta[0]
+        return np.minimum(own, 0) - np.log1p(np.exp(-np.abs(own)))

@@ -50,7 +50,7 @@ def standard_error(pointwise: np.ndarray) -> np.ndarray:
     """Standard error of a sum over the last axis (Vehtari, Gelman & Gabry 2017)."""
     n = pointwise.shape[-1]
     centred = pointwise - np.add.reduce(pointwise, axis=-1, dtype=float, keepdims=True) / n
-    return np.sqrt(np.einsum("...i,...i", centred, centred) * (n / max(n - 1, 1)))
+    return np.sqrt(np.vecdot(centred, centred) * (n / max(n - 1, 1)))
 
 
 class Scorer(Plugin):

@@ -118,7 +118,7 @@ def climb(
     prior: np.ndarray,
     beta: np.ndarray,
     curvature: np.ndarray,
-    near: float = TOLERANCE,
+    near: float,
 ) -> float:
     """Move `beta` to the maximum and return the log density there, or NaN on failure.
 

@@ -32,8 +32,10 @@ def pareto_k(ratios: np.ndarray) -> np.ndarray:
     """The k that `pareto_smooth` would give, sooner. `ratios` is left in another order."""
     length, k = _tail_length(ratios.shape[1], 1.0), np.full(len(ratios), np.inf)
     if length >= _FEWEST_IN_TAIL:
-        ratios.sort()
-        _fit_tails(ratios[:, -length - 1 :].astype(float, order="C"), k, False)
+        ratios.partition(-length - 1)
+        tails = ratios[:, -length - 1 :].astype(float, order="C")
+        tails.sort()
+        _fit_tails(tails, k, False)
     return k
 
 

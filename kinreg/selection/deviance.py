@@ -11,6 +11,7 @@ from kinreg.numerics.newton import climb
 from kinreg.regression.problem import Problem
 
 _SAFE_START = 60.0  # in log odds per sd; a larger coefficient may have left no curvature to follow
+_NEAR = 1e-5  # the most that a last step, taken on trust, may miss of the log likelihood
 
 
 class Maximum(NamedTuple):
@@ -28,6 +29,10 @@ class Deviances:
         self.design = replace(design, x=design.x / np.append(1, design.x[:, 1:].std(axis=0)))
         self.is_plain = numerics.is_plain_softmax(design)
         self.widths = [len(positions[name]) * design.shape[0] for name in names]
+        self._by_width = [
+            (width, sum(1 << bit for bit, own in enumerate(self.widths) if own == width))
+            for width in set(self.widths)
+        ]
         self.bits = np.zeros(design.shape[1], dtype=np.int64)
         for bit, name in enumerate(names):
             self.bits[positions[name]] = 1 << bit
@@ -41,7 +46,7 @@ class Deviances:
 
     def width(self, members: int) -> int:
         """Its parameters, whether or not they are independent."""
-        return self.shared + sum(w for bit, w in enumerate(self.widths) if members >> bit & 1)
+        return self.shared + sum([w * (members & bits).bit_count() for w, bits in self._by_width])
 
     def parameters(self, members: int) -> int:
         if not self.redundant:
@@ -55,7 +60,8 @@ class Deviances:
         if self.is_plain and start is not None and np.abs(start).max() < _SAFE_START:
             beta = start[:, columns].ravel()
             x, y = numerics.read_only(self.design.x.T[columns]), numerics.read_only(self.design.y)
-            value = climb(x, y, np.zeros((2, len(x))), beta, np.empty((len(beta), len(beta))))
+            prior, curvature = np.zeros((2, len(x))), np.empty((len(beta), len(beta)))
+            value = climb(x, y, prior, beta, curvature, _NEAR)
             coefficients[:, columns] = beta.reshape(-1, len(columns))
         if math.isnan(value):
             maximum = self._from_scratch(columns)

@@ -27,6 +27,7 @@ from kinreg.numerics.lanes import LANES, Lanes, all_between, load, spread, store
 from kinreg_native.sums import add_to_sums
 
 _ROWS = 48  # at a time, so that the steps between loops stay in the fastest cache
+_SMALLEST, _LARGEST = 1e-30, 1e30  # a product of ratios that single precision has followed
 
 
 class Contrasts(NamedTuple):
@@ -73,12 +74,13 @@ def fill(
         for other in range(others):
             k, at, used = other + (other >= labels[i]), np.uintp(i * others + other), np.uintp(0)
             offsets[at] = eta[np.uintp(k), i] - normaliser[i]
-            for sign, chosen in ((1.0, k), (-1.0, labels[i])):
-                for j in range(columns if chosen else 0):
-                    if dense or x[j, i]:
-                        factors[at, used] = sign * x[j, i]
-                        positions[at, used] = (chosen - 1) * columns + j
-                        used += np.uintp(1)
+            for n in range(columns * ((k > 0) + (label > 0))):
+                ours = k > 0 and n < columns  # the other class's terms, and then the row's own
+                j = np.uintp(n if n < columns else n - columns)
+                if dense or x[j, i]:
+                    factors[at, used] = x[j, i] if ours else -x[j, i]
+                    positions[at, used] = ((k if ours else labels[i]) - 1) * columns + np.intp(j)
+                    used += np.uintp(1)
     for i in range(rows):
         own[i] = precise_exp(by_row[i])
     return by_row
@@ -100,7 +102,7 @@ def evaluate(
     `ratios` (runs of points, galaxies, LANES), or else added to `sums`. With either of those,
     move · gradient is added to `controls`.
     """
-    factors, positions, _, own, starts, shares, weights = contrasts
+    factors, _, _, own, starts, shares, weights = contrasts
     points, dimensions = moves.shape
     galaxies, others = len(starts) - 1, len(factors) // max(1, len(own))
     step, most = max(1, _ROWS * galaxies // max(1, len(own))), 0
@@ -127,30 +129,26 @@ def evaluate(
             stop, place = min(first + step, galaxies), first if with_controls else 0
             begin, count = starts[first] * others, (starts[stop] - starts[first]) * others
             _exponentiate(contrasts, begin, count, move, shifts, terms)
-            product, control, total = spread(1), spread(0), spread(0)
+            with_gradient, product, control = start < len(gradients), spread(0), spread(0)
             if simple:
-                for n in range(count):
-                    ratio = load(terms, n) + own[np.uintp(begin + n)]
-                    probability = load(terms, n) / ratio
-                    store(terms, n, probability)
-                    store(out, place + n, ratio)
-                    product *= ratio
-                    control += probability * load(shifts, n)
+                product, control = _multiply(own, begin, count, shifts, terms, out, place)
+            if simple and all_between(product, _SMALLEST, _LARGEST):
+                for n in range(count if with_gradient else 0):
+                    store(terms, n, load(terms, n) / load(out, place + n))
             else:
                 product = _normalise(contrasts, first, stop, others, terms, by_row, out, place)
+                control = spread(0)
                 for n in range(count):
                     control += load(terms, n) * load(shifts, n)
-            if not len(weights) and all_between(product, 1e-30, 1e30):
+            total = spread(0)
+            if not len(weights) and all_between(product, _SMALLEST, _LARGEST):
                 total = single_log(product)
             else:
                 for i in range(stop - first):
                     weight = weights[first + i] if len(weights) else np.float32(1)
                     total += weight * single_log(load(out, place + i))
-            for n in range(count if start < len(gradients) else 0):
-                probability = load(terms, n)
-                for term in range(factors.shape[1]):
-                    j = positions[begin + n, term]
-                    store(gradient, j, load(gradient, j) + factors[begin + n, term] * probability)
+            if with_gradient:
+                _add_gradient(contrasts, begin, count, terms, gradient)
             # In double precision, since there may be a million galaxies.
             store(totals, 0, total)
             store(totals, 1, control)
@@ -191,6 +189,48 @@ def _exponentiate(
         store(shifts, n, shift)
     for n in range(count):
         store(terms, n, single_exp(load(shifts, n) + offsets[np.uintp(begin + n)]))
+
+
+@helper
+def _multiply(
+    own: np.ndarray,
+    begin: int,
+    count: int,
+    shifts: np.ndarray,
+    terms: np.ndarray,
+    ratios: np.ndarray,
+    place: int,
+) -> tuple[Lanes, Lanes]:
+    """Write the ratios of plain rows of two classes. Returns their product, and move · gradient.
+
+    The second is Σ term × shift / ratio. Over a common denominator it takes only one division.
+    """
+    product, numerator = spread(1), spread(0)
+    for n in range(count):
+        ratio = load(terms, n) + own[np.uintp(begin + n)]
+        store(ratios, place + n, ratio)
+        numerator = numerator * ratio + load(terms, n) * load(shifts, n) * product
+        product *= ratio
+    return product, numerator / product
+
+
+@helper
+def _add_gradient(
+    contrasts: Contrasts, begin: int, count: int, probabilities: np.ndarray, gradient: np.ndarray
+) -> None:
+    factors, positions, _, own = contrasts[:4]
+    if len(factors) == len(own) and factors.shape[1] == len(gradient):  # term j is coefficient j
+        for j in range(len(gradient)):
+            total = load(gradient, j)
+            for n in range(count):
+                total += factors[np.uintp(begin + n), j] * load(probabilities, n)
+            store(gradient, j, total)
+        return
+    for n in range(count):
+        probability, at = load(probabilities, n), np.uintp(begin + n)
+        for term in range(factors.shape[1]):
+            j = positions[at, term]
+            store(gradient, j, load(gradient, j) + factors[at, term] * probability)
 
 
 @helper

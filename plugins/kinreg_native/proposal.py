@@ -21,6 +21,7 @@ _SKEWED = 0.2  # an eigenvalue of the diagnostic matrix that is worth an axis of
 _INERTIA = 4e-4  # which keeps an axis still if nothing along it is skewed
 _GAUSSIAN = 0.2  # rms departure of the log density from a Gaussian's, below which that will do
 _FEWEST_FOR_GAUSSIAN = 4  # dimensions, so that the probes lie two standard deviations out
+_GAUSSIAN_KNOTS = np.concatenate([[-20], np.linspace(-3.5, 3.5, 15), [20]])
 
 
 class Proposal:
@@ -28,29 +29,23 @@ class Proposal:
 
     def __init__(self, target: Target) -> None:
         size = target.dimensions
-        probes = _sigma_points(size)
         if not target.cheap_gradient and size >= _FEWEST_FOR_GAUSSIAN:
+            probes = _sigma_points(size)
             excess = target.log_density(probes) + size / 2  # over a standard normal's
             if excess.dot(excess) < _GAUSSIAN**2 * len(probes):
-                self._axes, self._tempering, self._knots, heights = _gaussian(size)
-                self._heights = heights + excess.dot(probes)[:, None] / len(probes) * self._knots
+                self._axes, self._tempering, self._slices = _gaussian(
+                    excess.dot(probes) / len(probes)
+                )
                 return
-        departures, vectors = _least_gaussian(target)
-        self._axes, self._tempering = np.empty((size, size)), np.empty(size)
-        _order(departures, vectors, _least_tempering(size), self._axes, self._tempering)
-
+        self._axes, self._tempering = _order(*_least_gaussian(target), _least_tempering(size))
         points = _along_axes(size).dot(self._axes)
         values, gradients = target.differentiate(points, 2 * size)
-        residuals = _residuals(gradients, points).dot(self._axes.T)
-        distances, drops = tabulate(target, points[: 2 * size], values)
-        self._knots, self._heights = np.empty((2, size, 2 * distances.shape[1] - 1))
-        join(distances, drops, residuals, self._knots, self._heights)
+        rays, count = tabulate(target, points, values)
+        self._slices = join(rays, count, _residuals(gradients, points).dot(self._axes.T))
 
     def draw(self, uniforms: np.ndarray, widening: float) -> tuple[np.ndarray, np.ndarray]:
         """Points and their unnormalised log density. `widening`, from 0 to 1, tempers slices."""
-        along, log_density = np.empty(uniforms.shape), np.zeros(uniforms.shape[1])
-        powers = 1 - widening * self._tempering
-        invert(self._knots, self._heights, powers, uniforms, along, log_density)
+        along, log_density = invert(self._slices, self._tempering, widening, uniforms)
         return along.T.dot(self._axes), log_density
 
 
@@ -66,9 +61,9 @@ def _least_gaussian(target: Target) -> tuple[np.ndarray, np.ndarray]:
     probes = _sigma_points(size)
     residuals = _residuals(target.differentiate(probes)[1], probes)
     departures, vectors, _ = lapack.dsyev(residuals.T.dot(residuals))
-    if size == 1 or departures[-2] < _SKEWED * len(probes):
-        return departures, vectors
     axes = vectors.T
+    if size == 1 or departures[-2] < _SKEWED * len(probes):
+        return departures, axes
     for _ in range(2 + size.bit_length() // 2):
         points = np.concatenate([axes, -axes])
         bends = _residuals(target.differentiate(points)[1], points).reshape(2, size, -1).sum(axis=0)
@@ -77,7 +72,7 @@ def _least_gaussian(target: Target) -> tuple[np.ndarray, np.ndarray]:
         axes = left.dot(right)  # the nearest orthonormal ones
     departures = np.square(residuals.dot(axes.T)).sum(axis=0)
     order = departures.argsort()
-    return departures[order], axes[order].T
+    return departures[order], axes[order]
 
 
 def _least_tempering(size: int) -> float:
@@ -85,12 +80,12 @@ def _least_tempering(size: int) -> float:
     return min(0.15, 0.6 / math.sqrt(size))
 
 
-@lru_cache(maxsize=64)
-def _gaussian(size: int) -> tuple[np.ndarray, ...]:
-    """Axes, tempering, knots and heights of a standard normal with exponential tails."""
-    t = np.concatenate([[-20], np.linspace(-3.5, 3.5, 15), [20]])
-    heights = -0.5 * np.abs(t) * np.minimum(np.abs(t), 3.5)
-    return np.eye(size), np.full(size, _least_tempering(size)), np.tile(t, (size, 1)), heights
+def _gaussian(means: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Axes, tempering and slices of a normal distribution of unit variance and exponential tails."""
+    size, knots = len(means), _GAUSSIAN_KNOTS
+    heights = means[:, None] * knots - 0.5 * np.abs(knots) * np.minimum(np.abs(knots), 3.5)
+    slices = np.array([np.broadcast_to(knots, heights.shape), heights])
+    return np.eye(size), np.full(size, _least_tempering(size)), slices
 
 
 @lru_cache(maxsize=64)
@@ -123,23 +118,21 @@ def _residuals(gradients: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 @kernel
 def _order(
-    departures: np.ndarray,
-    vectors: np.ndarray,
-    least: float,
-    axes: np.ndarray,
-    tempering: np.ndarray,
-) -> None:
+    departures: np.ndarray, vectors: np.ndarray, least: float
+) -> tuple[np.ndarray, np.ndarray]:
     """Put the least Gaussian axis first, where Sobol points are best, and say how to widen each."""
-    size, cost = len(axes), 0.0
+    size, cost = len(vectors), 0.0
+    axes, tempering = np.empty((size, size)), np.empty(size)
     for j in range(size):
         # Eigenvectors come with arbitrary signs, which rounding must not be able to flip.
         lean = 0.0
         for m in range(size):
-            lean += vectors[m, size - 1 - j] * math.sqrt(m + 2)
+            lean += vectors[size - 1 - j, m] * math.sqrt(m + 2)
         for m in range(size):
-            axes[j, m] = math.copysign(1.0, lean) * vectors[m, size - 1 - j]
+            axes[j, m] = math.copysign(1.0, lean) * vectors[size - 1 - j, m]
         wanted = 1 - 1 / (1 + 0.6 * departures[size - 1 - j] / (2 * size))
         tempering[j] = least if wanted < least else wanted if wanted < 0.5 else 0.5
         cost += tempering[j] * tempering[j]
     for j in range(size if cost > _MOST_TEMPERING else 0):
         tempering[j] *= math.sqrt(_MOST_TEMPERING / cost)
+    return axes, tempering

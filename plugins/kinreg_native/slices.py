@@ -19,34 +19,32 @@ _FLOOR = 2.5  # how far a slice may fall below the Gaussian at the mode, in log 
 _GUIDES = 128
 
 
-def tabulate(target: Target, rays: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Distances (rays, knots) from the mode, and how far the log density has dropped at each.
+def tabulate(target: Target, points: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, int]:
+    """Distances from the mode along each ray, and how far the log density has dropped at each.
 
-    `values` are the log densities at `KNOTS`, knot by knot. More are added where they are needed.
+    `values` are the log densities at the `points` of `KNOTS`, knot by knot. More are added where
+    they are needed. Returns a table (2, rays, room for knots), and how many knots it holds.
     """
-    distances, drops = np.zeros((2, len(rays), len(KNOTS) + _MOST_REFINEMENTS + 2))
-    wanted, count = KNOTS.repeat(len(rays)), 1
-    while True:
-        needed = _refine(distances, drops, count, wanted, values)
-        count += len(wanted) // len(rays)
-        if not needed or count + 1 == distances.shape[1]:
-            return distances[:, : count + 1], drops[:, : count + 1]
-        wanted = wanted[: len(rays)]
-        values = target.log_density(wanted[:, None] * rays)
+    rays, count = len(points) // len(KNOTS), 1 + len(KNOTS)
+    table, wanted = np.empty((2, rays, count + _MOST_REFINEMENTS + 1)), KNOTS.repeat(rays)
+    needed = _refine(table, 1, wanted, values)
+    while needed and count + 1 < table.shape[2]:
+        values = target.log_density(wanted[:rays, None] * points[:rays])
+        needed, count = _refine(table, count, wanted[:rays], values), count + 1
+    return table, count + 1
 
 
 @kernel
-def _refine(
-    distances: np.ndarray, drops: np.ndarray, count: int, wanted: np.ndarray, values: np.ndarray
-) -> bool:
+def _refine(table: np.ndarray, count: int, wanted: np.ndarray, values: np.ndarray) -> bool:
     """Insert the knots wanted, close each ray with a tail, and choose its next knot.
 
     Returns whether any ray needs one. Where the log density is concave, a straight tail lies above
     it. Between knots a straight line lies below it, by little unless there is a sharp bend.
     """
-    rays, needed = len(distances), False
+    rays, needed = table.shape[1], False
     for ray in range(rays):
-        t, drop, end = distances[ray], drops[ray], count
+        t, drop, end = table[0, ray], table[1, ray], count
+        t[0] = drop[0] = 0.0
         for new in range(ray, len(wanted), rays):
             k = end
             while t[k - 1] > wanted[new]:
@@ -73,20 +71,15 @@ def _refine(
 
 
 @kernel
-def join(
-    distances: np.ndarray,
-    drops: np.ndarray,
-    residuals: np.ndarray,
-    knots: np.ndarray,
-    heights: np.ndarray,
-) -> None:
-    """Join opposite rays into slices, and correct each towards its marginal density.
+def join(rays: np.ndarray, count: int, residuals: np.ndarray) -> np.ndarray:
+    """The knots and heights (2, slices, knots) of opposite rays, each corrected to its marginal.
 
     A slice misses that the other directions widen or narrow along it. In Laplace's approximation
     (Tierney & Kadane 1986) that adds a slope to the log of the marginal density: half the sum of
     the third derivatives across it, which the `residuals` at each ray's unit point measure.
     """
-    size, count = len(knots), distances.shape[1]
+    size = rays.shape[1] // 2
+    slices = np.empty((2, size, 2 * count - 1))
     for j in range(size):
         slope = 0.0
         for ray in range(2 * size):
@@ -94,39 +87,37 @@ def join(
         slope = slope if abs(slope) < 2 else math.copysign(2.0, slope)
         for k in range(2 * count - 1):
             ray, place = j if k < count else size + j, abs(k + 1 - count)
-            knots[j, k] = t = -distances[ray, place] if k < count else distances[ray, place]
+            slices[0, j, k] = t = -rays[0, ray, place] if k < count else rays[0, ray, place]
             # An edge that cuts a slice obliquely leaves mass beside it, which must be visited.
-            drop, most = drops[ray, place], _FLOOR + 0.5 * t * t
+            drop, most = rays[1, ray, place], _FLOOR + 0.5 * t * t
             # The correction is of first order, so it is held level far from the mode.
             near = t if abs(t) < 4 else math.copysign(4.0, t)
-            heights[j, k] = slope * near - (drop if drop < most else most)
+            slices[1, j, k] = slope * near - (drop if drop < most else most)
+    return slices
 
 
 @kernel
 def invert(
-    knots: np.ndarray,
-    heights: np.ndarray,
-    powers: np.ndarray,
-    uniforms: np.ndarray,
-    out: np.ndarray,
-    log_density: np.ndarray,
-) -> None:
-    """Write quantiles (slices, points) of the slices raised to `powers`, and add log densities.
+    slices: np.ndarray, tempering: np.ndarray, widening: float, uniforms: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Quantiles (slices, points) of the tempered slices, and the points' log density.
 
     A guide table finds each point's segment (Chen & Asau 1974).
     """
+    knots, heights = slices[0], slices[1]
     segments, points = knots.shape[1] - 1, uniforms.shape[1]
+    out, log_density = np.empty((len(knots), points)), np.empty(points)
     table, work = np.empty((3, segments + 1)), np.empty((3, points))
     below, slopes, densities = table[0], table[1], table[2]
     guide = np.empty(_GUIDES, np.uintp)
     for j in range(len(knots)):
-        below[0] = 0.0
+        below[0], power = 0.0, 1 - widening * tempering[j]
         for k in range(segments):
             width = knots[j, k + 1] - knots[j, k]
-            rise = powers[j] * (heights[j, k + 1] - heights[j, k])
+            rise = power * (heights[j, k + 1] - heights[j, k])
             slopes[k] = (rise if abs(rise) > 1e-6 else 1e-6) / width
-            densities[k] = math.exp(powers[j] * heights[j, k])
-            gain = math.exp(powers[j] * heights[j, k] + slopes[k] * width) - densities[k]
+            densities[k] = math.exp(power * heights[j, k])
+            gain = math.exp(power * heights[j, k] + slopes[k] * width) - densities[k]
             below[k + 1] = below[k] + gain / slopes[k]
         k = 0
         for cell in range(_GUIDES):
@@ -139,8 +130,9 @@ def invert(
                 at += np.uintp(1)
             density = densities[at] + slopes[at] * (mass - below[at])
             work[0, s], work[1, s] = density if density > 1e-300 else 1e-300, slopes[at]
-            work[2, s], out[j, s] = powers[j] * heights[j, at], knots[j, at]
+            work[2, s], out[j, s] = power * heights[j, at], knots[j, at]
         for s in range(points):
             height = precise_log(work[0, s])
             out[j, s] += (height - work[2, s]) / work[1, s]
-            log_density[s] += height
+            log_density[s] = log_density[s] + height if j else height
+    return out, log_density

@@ -32,14 +32,19 @@ class SoftmaxLikelihood(Likelihood):
         evaluate(self._contrasts, moves, values, values, gradients, _NO_RATIOS, NO_SUMS)
 
     def ratios(self, galaxies: np.ndarray, moves: np.ndarray) -> np.ndarray:
-        if self._certain.weights is not None:
+        if self._certain.weights is not None or self.design.starts is not None:
             return super().ratios(galaxies, moves)
-        ratios = np.empty((len(galaxies), len(moves) // LANES, 1, LANES), np.float32)
-        starts, unused = self._contrasts.starts, np.zeros(len(moves))
-        for galaxy, out in zip(galaxies.tolist(), ratios, strict=True):
-            alone = self._contrasts._replace(starts=starts[galaxy : galaxy + 2])
-            evaluate(alone, moves, unused, unused, NO_GRADIENTS, out, NO_SUMS)
-        return ratios.reshape(len(galaxies), -1)
+        factors, positions, offsets, own, starts, *empty = self._contrasts
+        others = len(factors) // len(own)
+        terms = (others * galaxies[:, None] + range(others)).ravel() if others > 1 else galaxies
+        few = factors[terms], positions[terms], offsets[terms], own[galaxies]
+        contrasts, unused = (
+            Contrasts(*few, starts[: len(galaxies) + 1], *empty),
+            np.zeros(len(moves)),
+        )
+        ratios = np.empty((len(moves) // LANES, len(galaxies), LANES), np.float32)
+        evaluate(contrasts, moves, unused, unused, NO_GRADIENTS, ratios, NO_SUMS)
+        return ratios.transpose(1, 0, 2).reshape(len(galaxies), -1)
 
     def _prepare(self) -> np.ndarray:
         design = self._certain

@@ -91,24 +91,16 @@ class Target:
         if len(sums) and not self.cheap_gradient:
             squares = np.square(points).sum(axis=1)
             controls = (self.dimensions - squares) * np.exp(-0.5 * squares - log_proposal)
-
-        def work(run: slice, batches: slice) -> None:
-            self.likelihood.add(moves[run], log_weights[run], controls[run], sums[batches])
-
-        self._share_out(work, len(points), len(sums) or BATCHES)
+        self._share_out(self.likelihood.add, (moves, log_weights, controls), sums)
         return log_weights, controls
 
     def differentiate(
         self, points: np.ndarray, count: int | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
         """The log density, and its gradient at the first `count` points, or at all."""
-        values, gradients = np.zeros(len(points)), np.zeros(points[:count].shape)
+        values, gradients = np.zeros(len(points)), np.empty((count or len(points), self.dimensions))
         moves, _ = self._add_prior(points, values, gradients)
-
-        def work(run: slice, _: slice) -> None:
-            self.likelihood.add_with_gradients(moves[run], values[run], gradients[run])
-
-        self._share_out(work, len(points), BATCHES)
+        self._share_out(self.likelihood.add_with_gradients, (moves, values, gradients))
         return values, gradients.dot(self._axes)
 
     def ratios(self, galaxies: np.ndarray, points: np.ndarray) -> np.ndarray:
@@ -122,11 +114,19 @@ class Target:
         add_normal(moves, self._prior, values, controls, gradients)
         return moves, controls
 
-    def _share_out(self, work: Callable[[slice, slice], None], size: int, parts: int) -> None:
+    def _share_out(
+        self, work: Callable[..., None], by_point: tuple[np.ndarray, ...], *by_batch: np.ndarray
+    ) -> None:
         """Call `work` on runs of points and their batches, the same on any number of threads."""
+        size = len(by_point[0])
         if self.cost * size < _WORTH_THREADS:
-            work(slice(None), slice(None))
-        else:
-            edges = [-(-part * size // (parts * LANES)) * LANES for part in range(parts + 1)]
-            used = [part for part in range(parts) if edges[part] < min(size, edges[part + 1])]
-            map_threads(lambda b: work(slice(*edges[b : b + 2]), slice(b, b + 1)), used)
+            work(*by_point, *by_batch)
+            return
+        parts = max(map(len, by_batch), default=0) or BATCHES
+        edges = [-(-part * size // (parts * LANES)) * LANES for part in range(parts + 1)]
+
+        def one(part: int) -> None:
+            run, batch = slice(*edges[part : part + 2]), slice(part, part + 1)
+            work(*(array[run] for array in by_point), *(array[batch] for array in by_batch))
+
+        map_threads(one, [p for p in range(parts) if edges[p] < min(size, edges[p + 1])])

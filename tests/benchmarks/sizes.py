@@ -34,9 +34,12 @@ def thirty():
 
 def category():
     levels = sized(60, 5)
-    table = SAMI.assign(plate=np.random.default_rng(0).integers(levels, size=len(SAMI)))
-    kinreg.fit(table, predictors=FOUR).score()
-    took, _ = timed(lambda: kinreg.fit(table, predictors=[*FOUR, "C(plate)"]).score())
+
+    def scored(seed):
+        table = SAMI.assign(plate=np.random.default_rng(seed).integers(levels, size=len(SAMI)))
+        return timed(lambda: kinreg.fit(table, predictors=[*FOUR, "C(plate)"]).score())[0]
+
+    took = np.median([scored(seed) for seed in range(sized(6, 2))][1:])
     row("a fit with LOO on SAMI, with a category of 60 levels", seconds(took), peak())
 
 

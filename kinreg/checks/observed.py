@@ -13,9 +13,9 @@ from kinreg.catalogue import as_sample
 from kinreg.errors import KinregError
 from kinreg.prediction.bins import BIN_COLUMNS, Bins, By, Grouping
 from kinreg.prediction.estimate import reported
-from kinreg.prediction.sampling import effective_size
 from kinreg.regression.labels import SLOW_AND_FAST, Labels, has_label, labels_in
 from kinreg.regression.outcome import flag_classes
+from kinreg.regression.weights import effective_size
 
 OBSERVED_COLUMNS = ("class", "count", "observed", "observed_q16", "observed_q84")
 

@@ -7,6 +7,7 @@ from kinreg.checks.observed import Observed
 from kinreg.interfaces.design import Design
 from kinreg.prediction.predictor import Galaxies, Predictor
 from kinreg.prediction.systematics import representative
+from kinreg.regression.weights import to_effective_size
 
 _PRIOR_SCALE = 5.0  # keeps both finite when a class is never seen
 _FIXED = 1e-6  # a prior this narrow holds the slope at 1
@@ -26,7 +27,7 @@ def offset_and_slope(
     The offset is `a` in: true log odds = a + predicted. The slope is `b` in: a + b × predicted.
     The draws hold the labels' sampling error and, to first order, the model's own.
     """
-    weights = observed.weights * observed.weights.sum() / np.square(observed.weights).sum()
+    weights = to_effective_size(observed.weights)
     chosen, shares = representative(weights, _GALAXIES)
     keys = rng.integers(2**32, size=len(chosen), dtype=np.uint32)
     chunks = predictor.resampled(_DRAWS).each_chunk(source.take(chosen), np.arange(len(keys)), keys)

@@ -2,10 +2,7 @@
 
 import numpy as np
 
-
-def effective_size(weights: np.ndarray) -> float:
-    """The number of equally weighted galaxies that would be as informative (Kish 1965)."""
-    return float(weights.sum() ** 2 / np.square(weights).sum())
+from kinreg.regression.weights import effective_size
 
 
 def population_fraction(

@@ -1,4 +1,4 @@
-"""Which of a table's rows a fit rests on, and how much each counts. Every loss is a counted cut."""
+"""Which of a table's rows a fit rests on. Every loss is a counted cut."""
 
 import logging
 from collections.abc import Collection, Mapping, Sequence
@@ -97,27 +97,3 @@ def _keys(table: pd.DataFrame, names: pd.Series, *, is_standard: bool) -> pd.Dat
     if has(table, "survey"):
         keys[1] = table[find_column(table, "survey")].to_numpy()
     return keys
-
-
-def has_weight(table: pd.DataFrame, column: str) -> np.ndarray:
-    """Which galaxies count at all."""
-    weights = numbers(table, find_column(table, column))
-    if (negative := weights[weights < 0]).size:
-        raise KinregError(
-            f"{negative.size:,} of the weights in {column!r} are negative, such as "
-            f"{negative[0]:g}. Correct them, or leave them blank to drop those galaxies."
-        )
-    return weights > 0
-
-
-def relative_weights(table: pd.DataFrame, column: str | None) -> np.ndarray | None:
-    """Weights that sum to the effective number of galaxies (Kish 1965). None if all are equal.
-
-    On that scale a weighted likelihood holds about as much information as the galaxies do, so
-    that priors and scores keep their meaning.
-    """
-    if column is None:
-        return None
-    weights = numbers(table, find_column(table, column))
-    weights /= weights.max()
-    return None if (weights == 1).all() else weights * weights.sum() / np.square(weights).sum()

@@ -18,13 +18,7 @@ from kinreg.interfaces.family import Family
 from kinreg.interfaces.rows import Rows
 from kinreg.options import explained
 from kinreg.regression.formula import FactorRequest, kind_of, parse_predictors
-from kinreg.regression.galaxies import (
-    each_once,
-    has_weight,
-    having,
-    relative_weights,
-    report_losses,
-)
+from kinreg.regression.galaxies import each_once, having, report_losses
 from kinreg.regression.labels import END_MARGIN, Labels, has_label
 from kinreg.regression.learning import has_value, learn_terms, variation
 from kinreg.regression.levels import holds_labels
@@ -35,6 +29,7 @@ from kinreg.regression.population.reading import refuse_unknown, with_limits
 from kinreg.regression.priors import default_scales, overridden
 from kinreg.regression.specification import Specification
 from kinreg.regression.terms import Term, design_columns, model_rows
+from kinreg.regression.weights import has_weight, relative_weights
 from kinreg.tables import aligned, find_column
 
 log = logging.getLogger("kinreg")

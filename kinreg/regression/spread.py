@@ -12,11 +12,7 @@ def spread(values: np.ndarray) -> float:
     Values that equal the median do not count towards the bulk's width, so that a count with many
     zeros still has one.
     """
-    deviations = np.abs(values - np.median(values))
-    if not deviations.any():
-        return 0.0
-    robust = _MAD_TO_SD * np.median(deviations[deviations > 0])
-    return float(min(values.std(ddof=1), _HEAVY_TAILS * robust))
+    return _spread(values, float(np.median(values)))
 
 
 def centre(values: np.ndarray) -> float:
@@ -25,4 +21,12 @@ def centre(values: np.ndarray) -> float:
     The intercept's prior holds at the centre, so that must be where the galaxies are.
     """
     mean, median = float(values.mean()), float(np.median(values))
-    return mean if abs(mean - median) <= spread(values) else median
+    return mean if abs(mean - median) <= _spread(values, median) else median
+
+
+def _spread(values: np.ndarray, median: float) -> float:
+    deviations = np.abs(values - median)
+    if not deviations.any():
+        return 0.0
+    robust = _MAD_TO_SD * np.median(deviations[deviations > 0])
+    return float(min(values.std(ddof=1), _HEAVY_TAILS * robust))

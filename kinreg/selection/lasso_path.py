@@ -1,8 +1,7 @@
 """The LASSO path and its cross-validation, on glmnet's conventions (Friedman et al. 2010).
 
 The objective is the mean negative log likelihood plus λ times the sum of |coefficient × sd|. It is
-minimised by proximal Newton steps (Lee, Sun & Saunders 2014), each of which is one call of SciPy's
-non-negative least squares.
+minimised by proximal Newton steps (Lee, Sun & Saunders 2014).
 """
 
 from __future__ import annotations
@@ -16,6 +15,7 @@ from kinreg.cores import map_threads
 from kinreg.errors import KinregError
 from kinreg.interfaces.design import Design
 from kinreg.numerics.newton import add_likelihood
+from kinreg.selection.proximal import penalised_peak
 
 _PATH_LENGTH = 100
 _SMALLEST_PROBABILITY = 1e-5  # glmnet's, so that one confident miss cannot decide λ
@@ -59,9 +59,8 @@ class Objective:
         self.data = numerics.read_only(self.design.x.T), numerics.read_only(self.design.y)
         free = numerics.free_priors(design)[0]
         self.start = np.append(np.zeros(self.shape), free)
-        self.penalised = np.flatnonzero(np.arange(np.prod(self.shape)) % self.shape[1])
-        others = np.setdiff1d(np.arange(len(self.start)), self.penalised)
-        self.order = np.append(others, self.penalised)
+        self.penalised = np.zeros(len(self.start), dtype=bool)
+        self.penalised[: np.prod(self.shape)] = np.arange(np.prod(self.shape)) % self.shape[1]
         self.contrasts = np.eye(len(self.start))
         if self.shape != design.shape:
             against_first = np.eye(self.shape[0])[1:] - np.eye(self.shape[0])[0]
@@ -88,12 +87,14 @@ class Objective:
         previous, best = point, -np.inf
         for _ in range(_MOST_STEPS):
             value, gradient, curvature = self.expand(point)
-            objective = value - penalty * np.abs(point[self.penalised]).sum()
+            objective = value - penalty * np.abs(point).dot(self.penalised)
             if not objective >= best - 1e-12:
                 point = (point + previous) / 2
                 continue
             previous, best = point, objective
-            point = self._proximal_step(point, gradient, curvature + self.damping, penalty)
+            point = penalised_peak(
+                point, gradient, curvature + self.damping, self.penalised, penalty
+            )
             step = point - previous
             gain = step @ curvature @ step
             if np.abs(step).max() < _LAST_STEP or gain < 1e-14:
@@ -102,38 +103,6 @@ class Objective:
             "The LASSO did not converge. Leave out the smallest lambdas, or one of two predictors "
             "that are nearly the same."
         )
-
-    def _proximal_step(
-        self, point: np.ndarray, gradient: np.ndarray, curvature: np.ndarray, penalty: float
-    ) -> np.ndarray:
-        """The penalised minimum of the quadratic.
-
-        With curvature = LLᵀ and u = Lᵀ(point - new) + L⁻¹gradient, it is the u nearest to an
-        unpenalised step for which |Lu| ≤ penalty: a least-distance problem, whose multipliers are
-        the coefficients, and which NNLS solves (Lawson & Hanson 1974, chapter 23).
-        """
-        from scipy.linalg.lapack import dpotrf, dtrtri
-        from scipy.optimize import nnls
-
-        pull, penalised, order = curvature @ point + gradient, self.penalised, self.order
-        count = len(point) - len(penalised)
-        root = dpotrf(curvature[order[:, None], order], lower=True)[0]
-        inverse = dtrtri(root, lower=True)[0]
-        target = inverse @ pull[order]
-        # The unpenalised coordinates come first, so the lower block has them profiled out.
-        block = root[count:, count:].T
-        linear = target[count:] @ block
-        system = np.vstack([np.hstack([block, -block]), np.append(linear, -linear) - penalty])
-        wanted = np.zeros(len(system))
-        wanted[-1] = 1
-        parts, distance = nnls(system, wanted, maxiter=50 * len(system))
-        slopes = (parts[: len(penalised)] - parts[len(penalised) :]) / distance**2
-        new = np.empty_like(point)
-        new[penalised] = slopes
-        new[order[:count]] = (target[:count] - slopes @ root[count:, :count]) @ inverse[
-            :count, :count
-        ]
-        return new
 
     def default_lambdas(self) -> np.ndarray:
         """Falling in equal ratios from the smallest λ that keeps every predictor out."""
@@ -152,10 +121,10 @@ class Objective:
         """A point for each falling λ. It `may_end` when the fit is perfect or stops improving."""
         empty = self._empty()
         points, values, null = [empty, empty], [], self.expand(empty)[0]
-        for number, penalty in enumerate(lambdas):
-            # The path is nearly straight in log λ, except where a coefficient leaves.
-            steps = np.diff(np.log(lambdas[max(number - 2, 0) : number + 1]))
-            reach = min(steps[1] / steps[0], 1.0) if len(steps) == 2 else 0.0
+        # The path is nearly straight in log λ, except where a coefficient leaves.
+        steps = np.diff(np.log(lambdas))
+        reaches = [0.0, 0.0, *np.minimum(steps[1:] / steps[:-1], 1.0)]
+        for number, (penalty, reach) in enumerate(zip(lambdas, reaches, strict=False)):
             point, value = self.minimise(points[-1] + reach * (points[-1] - points[-2]), penalty)
             points.append(point)
             values.append(value)

@@ -81,7 +81,7 @@ def _least_tempering(size: int) -> float:
 
 
 def _gaussian(means: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Axes, tempering and slices of a normal distribution of unit variance and exponential tails."""
+    """Axes, tempering and slices of a Gaussian of unit variance, with exponential tails."""
     size, knots = len(means), _GAUSSIAN_KNOTS
     heights = means[:, None] * knots - 0.5 * np.abs(knots) * np.minimum(np.abs(knots), 3.5)
     slices = np.array([np.broadcast_to(knots, heights.shape), heights])

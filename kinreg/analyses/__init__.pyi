@@ -22,7 +22,7 @@ from .transfer.prediction import PredictionAnalysis as PredictionAnalysis
 from .transfer.validation import ValidationAnalysis as ValidationAnalysis
 from .variants.analysis import RobustnessAnalysis as RobustnessAnalysis
 from .variants.grid import RobustnessOptions as RobustnessOptions
-from .variants.robustness import Robustness as Robustness
+from .variants.result import Robustness as Robustness
 from .variants.robustness import robustness as robustness
 from .winner.analysis import AveragingAnalysis as AveragingAnalysis
 from .winner.analysis import SelectionAnalysis as SelectionAnalysis

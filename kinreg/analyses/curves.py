@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kinreg.analyses.evidence import ALPHA, coefficient_classes
+from kinreg.analyses.evidence import ALPHA, coefficient_classes, some_draws
 from kinreg.catalogue import measurements
 from kinreg.interfaces.family import ContinuousFamily
 from kinreg.model.fit import Fit
@@ -57,7 +57,7 @@ def curve_through(fits: Sequence[Fit], grid: np.ndarray, galaxies: Any) -> pd.Da
     Of two classes it gives the second only, and without classes the mean outcome.
     """
     fit = fits[0]
-    parts = [_expected(each, galaxies)[..., :: len(fits)] for each in fits]
+    parts = [_expected(each, galaxies, slice(None, None, len(fits))) for each in fits]
     first = int(len(fit.classes) == 2)
     p = np.concatenate(parts, axis=-1)[first:]
     band = np.quantile(p, [ALPHA / 2, 1 - ALPHA / 2], axis=-1).reshape(2, -1)
@@ -80,17 +80,17 @@ def slopes_around(fit: Fit, column: str, place: float, held_at: Mapping[str, Any
     return pd.DataFrame({"class": coefficient_classes(fit.classes, len(slopes))} | sides)
 
 
-def _expected(fit: Fit, galaxies: Mapping[str, Any]) -> np.ndarray:
+def _expected(fit: Fit, galaxies: Mapping[str, Any], draws: slice) -> np.ndarray:
     """(classes, or 1 for a mean; galaxies; draws)."""
-    family, eta = fit.family, _eta(fit, galaxies)
-    keywords = family.keywords(fit.classes, fit.posterior.flat_parameters)
+    family, eta = fit.family, _eta(fit, galaxies, draws)
+    keywords = family.keywords(fit.classes, some_draws(fit.posterior, draws)[1])
     if isinstance(family, ContinuousFamily):
         return family.mean(eta, **keywords)[None]
     return np.exp(family.log_probabilities(eta, **keywords))
 
 
-def _eta(fit: Fit, galaxies: Mapping[str, Any]) -> np.ndarray:
+def _eta(fit: Fit, galaxies: Mapping[str, Any], draws: slice = slice(None)) -> np.ndarray:
     """(linear predictors, galaxies, draws), in a group whose effect is zero."""
     terms = [term for term in fit.problem.terms if term.kind != "groups"]
     rows = model_rows(terms, pd.DataFrame(galaxies))
-    return rows.eta(fit.posterior.flat, fit.posterior.flat_parameters)
+    return rows.eta(*some_draws(fit.posterior, draws))

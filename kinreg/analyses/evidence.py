@@ -32,6 +32,12 @@ def interval(posterior: Posterior, alpha: float) -> np.ndarray:
     return posterior.estimate + steps[:, None, None] * posterior.standard_error
 
 
+def some_draws(posterior: Posterior, which: slice) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """These draws of the coefficients, and of the other parameters."""
+    parameters = posterior.flat_parameters
+    return posterior.flat[which], {name: values[which] for name, values in parameters.items()}
+
+
 def coefficient_classes(classes: Sequence[str], linear_predictors: int) -> tuple[str, ...]:
     """The class of each row of coefficients. A single row that all share has an empty name."""
     if len(classes) - 1 == linear_predictors:

@@ -1,15 +1,16 @@
 """A study as its analyses see it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from kinreg.catalogue import Sample, has
+from kinreg.catalogue import Sample, has, source_columns
 from kinreg.interfaces.analysis import AnalysisResult, Need
 from kinreg.model.fit import Fit
+from kinreg.regression.factors import Factor
 from kinreg.regression.problem import Problem
 from kinreg.selection.ranking import Search
 from kinreg.settings import Settings
@@ -74,6 +75,17 @@ class FittedStudy:
         """Whether the study's galaxies have this column, with more than one value."""
         table = self.problem.sample.table
         return has(table, column) and table[find_column(table, column)].nunique() > 1
+
+    def measured_columns(self, factors: Iterable[Factor]) -> list[str]:
+        """These factors' columns, each once, with the measurements behind a flag in its place."""
+        columns: list[str] = []
+        for factor in factors:
+            if factor.kind == "flag":
+                table = self.problem.sample.table
+                columns += source_columns(self.fit.conventions, [factor.column], table)
+            else:
+                columns.append(factor.column)
+        return list(dict.fromkeys(columns))
 
     def provided(self, name: str) -> Any:
         """What an earlier analysis put into its `objects` under `name`, or None."""

@@ -67,7 +67,27 @@ class GroupEffects(Analysis):
 
 
 def group_effects(model: Model, ax: Axes | None = None, *, column: str | None = None) -> Figure:
-    """Each group's effect with its 68% and 95% intervals. Of over 30, the most extreme."""
+    """Each group's effect with its 68% and 95% intervals. Of over 30, the most extreme.
+
+    Parameters
+    ----------
+    model
+        A fit or a loaded model with a term such as `(1|host)`.
+    ax
+        Where to draw. By default a new figure.
+    column
+        The column of groups, if the model has several.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import kinreg
+    >>> table = kinreg.classify(kinreg.load_survey("simulated", n=300))
+    >>> figure = group_effects(kinreg.fit(table, predictors=["log_mass", "(1|host)"]))
+    """
     effects = effects_of(expect(model, Model, "kinreg.fit or kinreg.load_model"), column)
     levels = effects.index.to_frame(index=False)
     rows = effects.reset_index(drop=True).rename(columns={"q2.5": "low", "q97.5": "high"})

@@ -146,17 +146,34 @@ class StraightLineAnalysis(Analysis):
 
 
 def _inputs(study: FittedStudy) -> tuple[str, ...]:
-    columns: list[str] = []
-    for factor in (f for term in study.fit.problem.terms for f in term.factors if f.kind != "C"):
-        sources = source_columns(study.fit.conventions, [factor.column], study.problem.sample.table)
-        columns += sources if factor.kind == "flag" else [factor.column]
+    factors = (f for term in study.fit.problem.terms for f in term.factors if f.kind != "C")
     table = study.problem.sample.table
-    measured = filter(study.varies, dict.fromkeys(columns))
+    measured = filter(study.varies, study.measured_columns(factors))
     return tuple(c for c in measured if len(pd.unique(measurements(table, c))) >= _FEWEST_VALUES)
 
 
 def straight_line(result: StraightLine, axes: Panels = None) -> Figure:
-    """The probability, or the mean outcome, against each input under both models."""
+    """The probability, or the mean outcome, against each input under both models.
+
+    Parameters
+    ----------
+    result
+        A study's `straight_line`.
+    axes
+        Where to draw. By default a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import kinreg
+    >>> off = dict.fromkeys(["search", "lasso", "added_value", "checks"], {"enabled": False})
+    >>> survey, model = {"name": "simulated", "n": 300}, {"predictors": ["log_mass"]}
+    >>> study = kinreg.run(kinreg.Settings(survey=survey, model=model, **off))
+    >>> figure = straight_line(study.straight_line)
+    """
     expect(result, StraightLine, "a study's straight_line")
     fits, problem = {"straight line": result.line, "smooth": result.smooth}, result.smooth.problem
     simulated, count = problem.sample.simulated, len(result.inputs)

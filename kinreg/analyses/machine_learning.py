@@ -12,7 +12,7 @@ from kinreg import wording as say
 from kinreg.analyses.fitted import FittedStudy
 from kinreg.catalogue import has, source_columns
 from kinreg.drawing import marks, style
-from kinreg.drawing.canvas import canvas, expect
+from kinreg.drawing.canvas import Panels, canvas, expect
 from kinreg.interfaces.analysis import Analysis, AnalysisResult, NotApplicable, Plot, Table
 from kinreg.learning.result import CLEAR_LEAD, ClassifierComparison
 
@@ -73,8 +73,29 @@ class MachineLearningAnalysis(Analysis):
         )
 
 
-def classifiers(found: ClassifierComparison, axes: Any = None) -> Figure:
-    """Each model's gain in log score over the first, and how well all are calibrated."""
+def classifiers(found: ClassifierComparison, axes: Panels = None) -> Figure:
+    """Each model's gain in log score over the first, and how well all are calibrated.
+
+    Parameters
+    ----------
+    found
+        The result of `kinreg.compare_classifiers`.
+    axes
+        Where to draw. By default a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import kinreg
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> table = kinreg.classify(kinreg.load_survey("simulated", n=300))
+    >>> options = {"predictors": ["log_mass"], "classifiers": {"Bayes": GaussianNB()}, "folds": 2}
+    >>> with kinreg.limit_cores(1):
+    ...     figure = classifiers(kinreg.compare_classifiers(table, **options))
+    """
     table = expect(found, ClassifierComparison, "kinreg.compare_classifiers").table
     with canvas(axes, found.simulated, 2) as drawing:
         gains, calibration = drawing.axes
@@ -111,9 +132,9 @@ def _sentences(found: ClassifierComparison) -> list[str]:
     answer = (
         "Yes" if found.verdict == "better" else "Not clearly" if best["difference"] > 0 else "No"
     )
-    rival = "the random forest" if found.challenger == "random forest" else found.challenger
+    winner = "the random forest" if found.challenger == "random forest" else found.challenger
     return [
-        f"{answer}: of a tuned random forest and gradient boosting, {rival} did best, and differs "
+        f"{answer}: of a tuned random forest and gradient boosting, {winner} did best, and differs "
         f"from the adopted model by {gain} in held-out log score.",
         f"Its AUC is {best['auc']:.3f} against {ours['auc']:.3f}, and among its {found.top:,} "
         f"likeliest galaxies {best['top_yield']:.0f} are {say.members(found.sought)} against "

@@ -72,7 +72,25 @@ class LassoAnalysis(Analysis):
 
 
 def lasso_path(lasso: Lasso, ax: Axes | None = None) -> Figure:
-    """Standardised coefficients against the penalty. The legend starts with the last to leave."""
+    """Standardised coefficients against the penalty. The legend starts with the last to leave.
+
+    Parameters
+    ----------
+    lasso
+        The result of `kinreg.lasso`.
+    ax
+        Where to draw. By default a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import kinreg
+    >>> table = kinreg.classify(kinreg.load_survey("simulated", n=300))
+    >>> figure = lasso_path(kinreg.lasso(table, predictors=["log_mass", "log_sfr"]))
+    """
     order = expect(lasso, Lasso, "kinreg.lasso").drop_order[::-1]
     with canvas(ax, lasso.simulated, height=2.4) as drawing:
         ax = drawing.ax
@@ -89,7 +107,25 @@ def lasso_path(lasso: Lasso, ax: Axes | None = None) -> Figure:
 
 
 def lasso_cv(lasso: Lasso, ax: Axes | None = None) -> Figure:
-    """The cross-validated deviance against the penalty, with one standard error."""
+    """The cross-validated deviance against the penalty, with one standard error.
+
+    Parameters
+    ----------
+    lasso
+        The result of `kinreg.lasso`.
+    ax
+        Where to draw. By default a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import kinreg
+    >>> table = kinreg.classify(kinreg.load_survey("simulated", n=300))
+    >>> figure = lasso_cv(kinreg.lasso(table, predictors=["log_mass", "log_sfr"]))
+    """
     deviance, error = expect(lasso, Lasso, "kinreg.lasso").cv_deviance, lasso.cv_se
     with canvas(ax, lasso.simulated, height=2.4) as drawing:
         ax = drawing.ax

@@ -2,18 +2,22 @@
 
 import logging
 import threading
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from kinreg.catalogue import Sample
 from kinreg.interfaces.design import Design
+from kinreg.parallel import map_tasks
 from kinreg.regression.problem import Problem
 from kinreg.regression.terms import Term
 from kinreg.tables import find_column
+
+_PER_TASK = 5  # simulations
 
 
 @contextmanager
@@ -82,6 +86,24 @@ def varying(problem: Problem, names: Iterable[str], constant: Collection[str]) -
 def quoted(column: str) -> str:
     """A column's name as a term needs it."""
     return column if column.isidentifier() else f"`{column}`"
+
+
+def simulated_statistics(
+    statistic: Callable[[int], float],
+    repeats: range,
+    advance: Callable[[float], None],
+) -> np.ndarray:
+    """The `statistic` of each repeat, sorted: the order in which they finish must not matter."""
+    tasks = [repeats[start : start + _PER_TASK] for start in range(0, len(repeats), _PER_TASK)]
+    values: list[float] = []
+    for _, done in map_tasks(partial(_each, statistic), tasks, thread_safe=True):
+        values += done
+        advance(len(done))
+    return np.sort(values)
+
+
+def _each(statistic: Callable[[int], float], repeats: range) -> list[float]:
+    return [statistic(repeat) for repeat in repeats]
 
 
 def with_simulated_outcomes(

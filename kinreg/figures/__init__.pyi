@@ -1,6 +1,6 @@
 from .choice import scores_by_size as scores_by_size
 from .curves import probability as probability
-from .galaxies import class_fractions as class_fractions
+from .fractions import class_fractions as class_fractions
 from .galaxies import sample as sample
 from .galaxies import spin_plane as spin_plane
 from .intervals import coefficients as coefficients

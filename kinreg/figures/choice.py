@@ -1,4 +1,4 @@
-"""The choice of predictors: the search, the LASSO, and how often each predictor is chosen."""
+"""The scores of a search."""
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -22,6 +22,23 @@ def scores_by_size(search: Search, ax: Axes | None = None) -> Figure:
 
     Scores are shown as how far they fall behind that winner, on a scale that is linear up to 2
     and then logarithmic: otherwise the empty model would flatten all that matters.
+
+    Parameters
+    ----------
+    search
+        The result of `kinreg.search`.
+    ax
+        Where to draw. By default a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import kinreg
+    >>> table = kinreg.classify(kinreg.load_survey("simulated", n=300))
+    >>> figure = scores_by_size(kinreg.search(table, predictors=["log_mass", "round"]))
     """
     expect(search, Search, "kinreg.search")
     with canvas(ax, search.simulated, height=2.5) as drawing:

@@ -27,8 +27,29 @@ def probability(
 ) -> Figure:
     """Each class's probability, or the mean outcome, against `column`, with a 95% band.
 
-    `column` is by default the first. Other inputs are held at those of a typical slow rotator, or
-    at the values in `at`. For two classes one of those may be a list, which gives a curve for each.
+    Parameters
+    ----------
+    fit
+        The result of `kinreg.fit`.
+    ax
+        Where to draw. By default a new figure.
+    column
+        A continuous input. By default the first.
+    at
+        Values of other inputs, in place of a typical slow rotator's. For two classes one may be a
+        list, which gives a curve for each value.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import kinreg
+    >>> table = kinreg.classify(kinreg.load_survey("simulated", n=300))
+    >>> fit = kinreg.fit(table, predictors=["log_mass", "log_sfr"])
+    >>> len(probability(fit, at={"log_sfr": [-1, 0]}).axes[0].lines)
+    2
     """
     choices = continuous_inputs(expect(fit, Fit, "kinreg.fit"))
     column = column or next(iter(choices), None)

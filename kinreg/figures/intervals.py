@@ -16,7 +16,26 @@ if TYPE_CHECKING:
 
 
 def coefficients(model: Model, ax: Axes | None = None, *, intercept: bool = False) -> Figure:
-    """Each coefficient's mean, with its 68% and 95% intervals, or the bound that the data set."""
+    """Each coefficient's mean, with its 68% and 95% intervals, or the bound that the data set.
+
+    Parameters
+    ----------
+    model
+        A fit or a loaded model.
+    ax
+        Where to draw. By default a new figure.
+    intercept
+        Whether to show the intercept too.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import kinreg
+    >>> figure = coefficients(kinreg.load_model("sami-dr3"))
+    """
     rows = coefficient_rows(expect(model, Model, "kinreg.fit or kinreg.load_model"))
     rows = rows[rows["coefficient"].isin(model.columns)]
     classes = list(rows["class"].unique())

@@ -20,6 +20,7 @@ from kinreg.regression.specification import Specification
 MOST_POINTS = 5000
 _FEWEST_OF_A_CLASS = 100
 _MOST_VECTORS = 3000
+_BINS = 24
 _USUAL = (
     *("log_mass", "log_sfr", "log_sigma5", "log_re"),
     *("ellipticity", "metallicity", "log_age", "redshift"),
@@ -79,6 +80,16 @@ class Galaxies:
         if (shown := sum(map(len, rows.values()))) < len(self.y):
             drawing.notes.append(f"Points: a random {shown:,} of {len(self.y):,} galaxies")
         return rows
+
+    def histograms(self, values: np.ndarray) -> dict[int, tuple[Any, Any]]:
+        """Each class's edges and counts, as shares of its fullest bin."""
+        known = ~np.isnan(values)
+        edges = np.histogram_bin_edges(values[known], _BINS if len(values) > 500 else _BINS // 2)
+        counts = {
+            code: np.histogram(values[known & (self.y == code)], edges)[0]
+            for code in np.unique(self.y[known])
+        }
+        return {code: (edges, count / count.max()) for code, count in counts.items()}
 
     def name(self, code: int) -> str:
         """A class and its size, for a legend."""

@@ -5,10 +5,21 @@ import statsmodels.api as sm
 
 import kinreg
 from kinreg.analyses import added_value
+from kinreg.analyses.added import power
+from kinreg.analyses.added.comparison import Comparison
+from kinreg.registry import create
+from kinreg.regression.problem import Problem
 
 
 def quick(table, predictor="x", given="log_mass", **options):
     return added_value(table, predictor=predictor, given=given, **{"simulations": 0} | options)
+
+
+def headline(table, predictor="x", backend="native"):
+    """The one fit behind a verdict, for the tests that need hundreds of verdicts."""
+    problem = Problem.build(table, predictors=[predictor, "log_mass"])
+    comparison = Comparison.of(problem, [predictor], ["log_mass"])
+    return comparison.fitted_evidence(create(kinreg.Backend, backend), 0, scored=False)
 
 
 def rows(result):
@@ -82,13 +93,23 @@ def test_each_class_is_reported_with_simultaneous_intervals(three_classes):
     assert "1 of its 2 simultaneous" in repr(result)
 
 
+@pytest.mark.parametrize(("predictor", "backend"), [("x", "native"), ("C(group)", "statsmodels")])
+@pytest.mark.parametrize("effect", [0.0, 1.0])
+def test_the_verdict_is_that_of_one_fit(galaxies, predictor, backend, effect):
+    table = galaxies(1, effect=effect).assign(group=lambda t: pd.qcut(t["x"], 4, labels=False))
+    result, alone = quick(table, predictor, backend=backend), headline(table, predictor, backend)
+    pd.testing.assert_frame_equal(result.headline[alone.columns].reset_index(drop=True), alone)
+    assert result.verdict == alone["supported"].any() == (effect > 0)
+
+
+@pytest.mark.slow
 def test_many_coefficients_do_not_inflate_the_verdict(galaxies):
     verdicts, singly = [], []
     for seed in range(60):
         table = galaxies(seed).assign(group=np.arange(600) % 9)
-        result = quick(table, "C(group)", backend="statsmodels", mass="none")
-        verdicts.append(result.verdict)
-        singly.append(((result.headline["low"] > 0) | (result.headline["high"] < 0)).any())
+        found = headline(table, "C(group)", "statsmodels")
+        verdicts.append(found["supported"].any())
+        singly.append(((found["low"] > 0) | (found["high"] < 0)).any())
     assert np.mean(verdicts) <= 0.1 < np.mean(singly)
 
 
@@ -126,16 +147,19 @@ def test_what_cannot_be_tested_is_refused(galaxies, options, message):
 
 @pytest.mark.slow
 def test_the_test_fires_one_time_in_twenty_with_no_effect(galaxies):
-    fired = [quick(galaxies(1000 + n, n=1000), mass="none").verdict for n in range(500)]
+    fired = [headline(galaxies(1000 + n, n=1000))["supported"].item() for n in range(500)]
     assert 0.03 <= np.mean(fired) <= 0.07
 
 
 @pytest.mark.slow
-def test_the_test_fires_four_times_in_five_at_the_effect_it_called_detectable(galaxies):
+def test_the_test_fires_four_times_in_five_at_the_effect_it_called_detectable(
+    galaxies, monkeypatch
+):
     """Five samples each name an effect, and 100 new samples are drawn with each."""
+    monkeypatch.setattr(power, "SIDES", {"above": 1})
     called = [quick(galaxies(2000 + n, n=1000), simulations=1000, seed=n) for n in range(5)]
     tables = (galaxies(3000 + n, n=1000, effect=called[n % 5].detectable) for n in range(500))
-    assert 0.75 <= np.mean([quick(table, mass="none").verdict for table in tables]) <= 0.85
+    assert 0.75 <= np.mean([headline(table)["supported"].item() for table in tables]) <= 0.85
 
 
 def test_density_adds_nothing_in_sami(shared):

@@ -47,6 +47,12 @@ def test_several_classes_and_a_spline(three_classes):
     assert predicted["p_c"].mean() == pytest.approx((table["kind"] == "c").mean(), abs=0.01)
 
 
+def test_an_average_of_models_of_spin_counts_its_galaxies():
+    sample = kinreg.load_survey("simulated", n=200)
+    found = kinreg.search(sample, outcome="lambda_r", predictors=["log_mass"])
+    assert "2 models of 200 simulated galaxies" in repr(average_models(found, members=1))
+
+
 def test_a_separated_member_leaves_predictions_but_no_intervals(galaxies):
     table = galaxies(3)
     table["flag"] = table["slow"] | (table["noise0"] > 0)

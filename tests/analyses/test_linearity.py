@@ -38,6 +38,7 @@ def test_a_curve_is_found_and_the_fraction_is_given_under_both_models(galaxies):
     assert smooth["q2.5"] < truth < smooth["q97.5"] < study.fractions["middle"].interval()[0]
 
 
+@pytest.mark.slow
 def test_the_report_shows_each_groups_effect(galaxies):
     host = np.arange(600) % 6
     effects = np.array([0, 0, 2.5, 0, 0, -0.5])[host]

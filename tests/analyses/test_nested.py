@@ -7,6 +7,7 @@ from kinreg.analyses import cross_validate_search
 NOISE = [f"noise{i}" for i in range(6)]
 
 
+@pytest.mark.slow
 def test_noise_gives_the_naive_winner_a_gain_and_the_honest_search_none(galaxies):
     tables = (galaxies(seed, n=200, log_odds=lambda mass: 0 * mass - 1) for seed in range(30))
     checks = [cross_validate_search(t, predictors=NOISE, max_size=2, folds=5) for t in tables]

@@ -42,6 +42,7 @@ def assert_same(results, others):
     assert (results[2].model.posterior.draws == others[2].model.posterior.draws).all()
 
 
+@pytest.mark.slow
 def test_results_are_ready_for_a_report(results):
     for result in results:
         assert result.simulated
@@ -51,6 +52,7 @@ def test_results_are_ready_for_a_report(results):
             assert list(table.index) == list(range(len(table))) != []
 
 
+@pytest.mark.slow
 def test_the_number_of_cores_changes_nothing(results):
     with kinreg.limit_cores(3):
         assert_same(results, run_all())

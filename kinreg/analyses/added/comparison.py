@@ -13,6 +13,7 @@ from kinreg.analyses.evidence import (
     gain_scorer,
     is_clear,
     paired_gain,
+    some_draws,
     term_intervals,
     wald_statistic,
 )
@@ -150,8 +151,7 @@ def _influence(fit: Fit, span: Sequence[int]) -> np.ndarray:
     """How far each galaxy pulls these columns' coefficients away from zero."""
     design, posterior = fit.design, fit.posterior
     thinned = slice(None, None, max(1, len(posterior.flat) // _INFLUENCE_DRAWS))
-    draws = posterior.flat[thinned]
-    parameters = {name: values[thinned] for name, values in posterior.flat_parameters.items()}
+    draws, parameters = some_draws(posterior, thinned)
     tested = draws[..., span].reshape(len(draws), -1)
     centred = tested - tested.mean(axis=0)
     outward = centred @ np.linalg.lstsq(centred.T @ centred, tested.mean(axis=0))[0]

@@ -24,6 +24,23 @@ def added_value(effect: AddedValue, ax: Axes | Panels = None) -> Figure:
 
     Of several coefficients, the intervals are simultaneous. A test on λ gets a second panel,
     unless one Axes is given.
+
+    Parameters
+    ----------
+    effect
+        The result of `kinreg.added_value`.
+    ax
+        Where to draw. By default a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import kinreg
+    >>> table = kinreg.classify(kinreg.load_survey("simulated", n=300))
+    >>> figure = added_value(kinreg.added_value(table, given=["log_mass"], simulations=0))
     """
     expect(effect, AddedValue, "kinreg.added_value")
     both = effect.spin is not None and (ax is None or np.size(np.array(ax, dtype=object)) > 1)

@@ -129,8 +129,7 @@ def _reach(effect: AddedValue) -> str:
     if effect.sensitivity is None:
         unknown = "The smallest detectable effect was not simulated"
         return unknown + ("." if effect.verdict else ", and any effect in the interval may exist.")
-    sides = {"above": effect.detectable, "below": effect.detectable_negative}
-    reach = [f"{side} {say.signed(size)}" for side, size in sides.items() if np.isfinite(size)]
+    reach = [f"{side} {say.signed(size)}" for side, size in effect.reach.items()]
     often = f"would be detected{next(iter(_outcomes(effect)))} {effect.power:.0%} of the time"
     if not effect.sensitivity["simulations"].any():
         often = f"{often}, by the large-sample formula"

@@ -15,18 +15,17 @@ import pandas as pd
 
 from kinreg.analyses.added.comparison import Comparison
 from kinreg.analyses.evidence import ALPHA, coefficient_classes, interval, wald_statistic
-from kinreg.analyses.refitting import with_simulated_outcomes
+from kinreg.analyses.refitting import simulated_statistics, with_simulated_outcomes
 from kinreg.interfaces.backend import Backend
 from kinreg.interfaces.design import Design
 from kinreg.interfaces.posterior import Posterior
 from kinreg.model.fit import Fit
 from kinreg.numerics.refitting import sample_posterior
-from kinreg.parallel import map_tasks
 from kinreg.progress import progress_bar
 from kinreg.seeds import MAX_SEED
 
+SIDES = {"above": 1, "below": -1}
 FEWEST_SIMULATIONS = 20
-_PER_TASK = 5
 _MOST_TRIALS = 8
 _NEAR = 1.2  # the factor within which an effect is close enough to rescale, not simulate again
 _SETTLED = 1.15
@@ -48,17 +47,13 @@ class _Experiment:
     alpha: float
     stream: tuple[int, ...]
 
-    def statistics(self, size: float, repeats: Sequence[int]) -> list[float]:
-        """Each repeat's z, scaled to pass the critical value just when the test fires."""
-        truth = self.null.copy()
+    def statistic(self, size: float, repeat: int) -> float:
+        """One simulated sample's z, scaled to pass the critical value just when the test fires."""
+        truth, rng = self.null.copy(), np.random.default_rng([*self.stream, repeat])
         truth[self.place] = self.sign * size
-        results = []
-        for repeat in repeats:
-            rng = np.random.default_rng([*self.stream, repeat])
-            design = with_simulated_outcomes(self.design, truth, {}, rng)
-            posterior = sample_posterior(self.engine, design, int(rng.integers(MAX_SEED)))
-            results.append(self.critical * self._share_of_critical(posterior))
-        return results
+        design = with_simulated_outcomes(self.design, truth, {}, rng)
+        posterior = sample_posterior(self.engine, design, int(rng.integers(MAX_SEED)))
+        return self.critical * self._share_of_critical(posterior)
 
     def _share_of_critical(self, posterior: Posterior) -> float:
         if self.joint:
@@ -94,17 +89,17 @@ def detectable_effects(
     rows = []
     with progress_bar("Simulating detectable effects", 2 * repeats * len(places)) as advance:
         for place in places:
-            row = {"class": classes[place[0]], "coefficient": design.columns[place[1]]}
-            facts: dict[str, object] = dict(row)
-            for side, sign in {"above": 1, "below": -1}.items():
+            kind, column = classes[place[0]], design.columns[place[1]]
+            row: dict[str, object] = {"class": kind, "coefficient": column}
+            for side, sign in SIDES.items():
                 stream = fit.seed, *place, sign + 1
                 test = _Experiment(
                     *(design, fit.backend, null, joint),
                     *(place, sign, ALPHA / len(places), stream),
                 )
                 size, error = _solve(test, draws[:, *place].std(), power, repeats, advance)
-                facts |= {side: sign * size, f"{side}_mcse": error}
-            rows.append(facts | {"simulations": repeats})
+                row |= {side: sign * size, f"{side}_mcse": error}
+            rows.append(row | {"simulations": repeats})
     return pd.DataFrame(rows)
 
 
@@ -134,7 +129,7 @@ def _solve(
     pilot = max(FEWEST_SIMULATIONS, repeats // 8)
     size, too_small, too_large = wanted * sd, 0.0, np.inf
     for trial in range(1, _MOST_TRIALS + 1):
-        z = _simulate(test, size, range(pilot), advance)
+        z = simulated_statistics(partial(test.statistic, size), range(pilot), advance)
         factor = _rescaling(z, power, wanted)
         if 1 / _NEAR < factor < _NEAR or too_large < _NEAR * too_small:
             break
@@ -146,7 +141,8 @@ def _solve(
             size = np.sqrt(too_small * too_large)
     # z levels off where classes separate, so the last step must be a short one.
     for _ in range(_MOST_TRIALS):
-        z = np.append(z, _simulate(test, size, range(len(z), repeats), advance))
+        more = simulated_statistics(partial(test.statistic, size), range(len(z), repeats), advance)
+        z = np.append(z, more)
         size *= (factor := _rescaling(z, power, wanted))
         if 1 / _SETTLED < factor < _SETTLED:
             error = z.std() * np.sqrt(power * (1 - power) / repeats) / _NORMAL.pdf(shift)
@@ -158,15 +154,3 @@ def _solve(
 def _rescaling(z: np.ndarray, power: float, wanted: float) -> float:
     reached = np.quantile(z, 1 - power, method="median_unbiased") + _NORMAL.inv_cdf(power)
     return float(wanted / np.clip(reached, wanted / 2, wanted * 2))
-
-
-def _simulate(
-    test: _Experiment, size: float, repeats: range, advance: Callable[[float], None]
-) -> np.ndarray:
-    """The repeats' statistics, sorted: the order in which they finish must not matter."""
-    tasks = [repeats[start : start + _PER_TASK] for start in range(0, len(repeats), _PER_TASK)]
-    work, z = partial(test.statistics, size), []
-    for _, done in map_tasks(work, tasks, thread_safe=test.engine.thread_safe):
-        z += done
-        advance(len(done))
-    return np.sort(z)

@@ -92,6 +92,12 @@ class AddedValue(Readable):
         """The same for a coefficient below zero."""
         return np.nan if self.sensitivity is None else float(self.sensitivity["below"].min())
 
+    @property
+    def reach(self) -> dict[str, float]:
+        """Those of the two that are finite, by their side of zero: "above" and "below"."""
+        sides = {"above": self.detectable, "below": self.detectable_negative}
+        return {side: size for side, size in sides.items() if np.isfinite(size)}
+
     def tables(self) -> dict[str, pd.DataFrame]:
         tables = {"added_value": self.table, "detectable_effect": self.sensitivity}
         tables["added_value_stress"] = self.stress
@@ -133,8 +139,7 @@ class AddedValue(Readable):
             f"Gain by {self.scorer}: {say.with_error(first['gain'], first['gain_se'], '+')}.",
         ]
         if self.sensitivity is not None:
-            sides = {"above": self.detectable, "below": self.detectable_negative}
-            reach = " or ".join(f"{k} {v:+.2g}" for k, v in sides.items() if np.isfinite(v))
+            reach = " or ".join(f"{side} {size:+.2g}" for side, size in self.reach.items())
             is_simulated = self.sensitivity["simulations"].any()
             how = f"simulated with the {self.engine} backend" if is_simulated else "by formula"
             lines.append(
@@ -142,11 +147,8 @@ class AddedValue(Readable):
                 f"{self.power:.0%} of the time ({how})."
             )
         keys = ["class", "coefficient"] if several else []
-        values = [
-            "galaxies",
-            "mean",
-            *(["joint_low", "joint_high"] if several else ["low", "high"]),
-        ]
+        ends = ["joint_low", "joint_high"] if several else ["low", "high"]
+        values = ["galaxies", "mean", *ends]
         parts: list[str | pd.DataFrame] = [
             *lines,
             self.table.set_index(["rows", "given", *keys])[[*values, "gain", "gain_se"]],

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
-from typing import Any
+from functools import cache, partial
+from typing import Any, Unpack
 
 import pandas as pd
 from pydantic import Field
@@ -25,7 +25,9 @@ from kinreg.model.fit import Fit
 from kinreg.model.fitting import backend_for
 from kinreg.parallel import map_in_order, on_cluster
 from kinreg.registry import Choice
+from kinreg.regression.keywords import ModelKeywords, with_model_keywords
 from kinreg.regression.problem import Problem, as_names
+from kinreg.regression.specification import Specification
 from kinreg.seeds import checked_seed
 
 ENGINE = {"name": "native", "draws": 1000}
@@ -48,6 +50,7 @@ class AddedValueOptions(AnalysisOptions):
     """How often a detectable effect is detected."""
 
 
+@with_model_keywords
 def added_value(
     data: Any,
     *,
@@ -63,7 +66,7 @@ def added_value(
     backend: Choice[Backend] = "native",
     seed: int = 0,
     client: Any = None,
-    **options: Any,
+    **options: Unpack[ModelKeywords],
 ) -> AddedValue:
     """Test `predictor` alone, given `mass`, and given the model `given`.
 
@@ -88,9 +91,10 @@ def added_value(
         Whether to repeat the test with λ itself as the outcome.
     stress : bool
         Whether to repeat it with all galaxies kept, and with measurement errors.
-    backend, seed, **options
+    backend, seed
         As for `fit`.
     client : Dask client or address, optional
+    **options
 
     Returns
     -------
@@ -130,12 +134,7 @@ def added_value(
 
 def _with_spin_as_outcome(headline: Comparison, column: str) -> Comparison:
     model = headline.problem
-    fields = type(model.specification).model_fields
-    defaults = {
-        name: fields[name].get_default(call_default_factory=True)
-        for name in _OF_THE_OUTCOME
-        if name in fields
-    }
+    defaults = {name: getattr(Specification(), name) for name in _OF_THE_OUTCOME}
     problem = rebuild(model, model.sample, model.predictors, outcome=column, **defaults)
     return Comparison(problem, headline.tested)
 
@@ -183,11 +182,17 @@ def _evidence_table(
     seed: int,
 ) -> pd.DataFrame:
     model, comparisons, failures = headline.problem, {}, {}
-    for rows, source in {"study": model.sample, "all": sample}.items():
+
+    @cache  # contexts often coincide, and so do the rows
+    def compared(source: Sample, *others: str) -> Comparison:
+        problem = rebuild(model, source, [*others, *headline.tested])
+        return Comparison.of(problem, headline.tested, others)
+
+    every = sample if len(sample) > len(model.sample) else model.sample
+    for rows, source in {"study": model.sample, "all": every}.items():
         for given, others in contexts.items():
             try:
-                problem = rebuild(model, source, [*others, *headline.tested])
-                comparisons[rows, given] = Comparison.of(problem, headline.tested, others)
+                comparisons[rows, given] = compared(source, *others)
             except KinregError as error:
                 failure = {"excludes_zero": [False], "supported": False, "note": str(error)}
                 failures[rows, given] = pd.DataFrame(failure)

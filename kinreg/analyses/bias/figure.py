@@ -19,7 +19,24 @@ MOST_CUTS = 4
 
 
 def attrition(result: Attrition, axes: Panels = None) -> Figure:
-    """How the galaxies lost differ from those kept: a panel for each of the largest four cuts."""
+    """How the galaxies lost differ from those kept: a panel for each of the largest four cuts.
+
+    Parameters
+    ----------
+    result
+        The result of `kinreg.attrition`.
+    axes
+        Where to draw. By default a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import kinreg
+    >>> figure = attrition(kinreg.attrition(kinreg.load_survey("simulated", min_log_mass=10)))
+    """
     table = expect(result, Attrition, "kinreg.attrition").table
     cuts = result.cuts[result.cuts["cut"].isin(table["cut"])].drop_duplicates("cut")
     if cuts.empty:

@@ -14,7 +14,26 @@ if TYPE_CHECKING:
 
 
 def critical_mass(result: CriticalMass, axes: Panels = None) -> Figure:
-    """The probability under each shape, a panel for each class, and then the scan over breaks."""
+    """The probability under each shape, a panel for each class, and then the scan over breaks.
+
+    Parameters
+    ----------
+    result
+        The result of `kinreg.critical_mass`.
+    axes
+        Where to draw. By default a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import kinreg
+    >>> table = kinreg.classify(kinreg.load_survey("simulated", n=300))
+    >>> len(critical_mass(kinreg.critical_mass(table, predictors=[], simulations=39)).axes)
+    2
+    """
     classes = list(
         expect(result, CriticalMass, "kinreg.critical_mass").curves.groupby("class", sort=False)
     )

@@ -1,20 +1,21 @@
 """Scanning for a break in a line, and how often a straight line gives as good a one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Self
 
 import numpy as np
 
 from kinreg import numerics
 from kinreg.analyses.evidence import ALPHA, MOST_INFLUENTIAL
-from kinreg.analyses.refitting import with_simulated_outcomes
+from kinreg.analyses.refitting import simulated_statistics, with_simulated_outcomes
+from kinreg.catalogue import measurements
 from kinreg.errors import KinregError
 from kinreg.interfaces.design import Design
-from kinreg.parallel import map_tasks
 from kinreg.progress import progress_bar
+from kinreg.regression.problem import Problem
 
-_PER_TASK = 10
 _FINE = 100
 _FEWEST_BEYOND = 10  # galaxies on each side of a break
 _ROUNDING = 1e-6
@@ -23,7 +24,7 @@ Truth = tuple[np.ndarray, Mapping[str, np.ndarray]]
 """One value of the coefficients, and of each other parameter."""
 
 
-def candidate_breaks(name: str, values: np.ndarray, count: int) -> np.ndarray:
+def _candidate_breaks(name: str, values: np.ndarray, count: int) -> np.ndarray:
     """Evenly spaced between the 5th and 99th percentiles: a critical mass would be a high one.
 
     They must not depend on the outcomes, which the bootstrap draws anew.
@@ -54,8 +55,16 @@ class Scan:
 
     line: Design
     values: np.ndarray
-    """The column's value in each row of `line`."""
+    """The column's value in each row of `line`, where an uncertain galaxy has several."""
     breaks: np.ndarray
+
+    @classmethod
+    def of(cls, line: Problem, column: str, count: int) -> Self:
+        """Up to `count` breaks in `column`, which is the first term of `line`."""
+        term, design = line.terms[0], line.design
+        centre = getattr(term.factors[0], "centre", 0.0)
+        breaks = _candidate_breaks(column, measurements(line.sample.table, column), count)
+        return cls(design, design.x[:, design.columns.index(term.columns[0])] + centre, breaks)
 
     def likelihood_ratios(self, breaks: np.ndarray | None = None) -> np.ndarray:
         """Twice the gain in maximised log likelihood from a change of slope at each break."""
@@ -83,18 +92,12 @@ class Scan:
 
         The ratio at the best of many breaks is not χ² (Davies 1987), hence this bootstrap.
         """
-        tasks = [range(at, min(at + _PER_TASK, repeats)) for at in range(0, repeats, _PER_TASK)]
-        work, ratios = partial(self._best_ratios, truth, seed), []
         with progress_bar("Scanning simulated straight lines", repeats) as advance:
-            for _, done in map_tasks(work, tasks, thread_safe=True):
-                ratios += done
-                advance(len(done))
-        return np.sort(ratios)
+            return simulated_statistics(partial(self._best, truth, seed), range(repeats), advance)
 
-    def _best_ratios(self, truth: Truth, seed: int, repeats: Sequence[int]) -> list[float]:
-        generators = (np.random.default_rng([seed, repeat]) for repeat in repeats)
-        lines = (with_simulated_outcomes(self.line, *truth, rng) for rng in generators)
-        return [float(replace(self, line=line).likelihood_ratios().max()) for line in lines]
+    def _best(self, truth: Truth, seed: int, repeat: int) -> float:
+        line = with_simulated_outcomes(self.line, *truth, np.random.default_rng([seed, repeat]))
+        return float(replace(self, line=line).likelihood_ratios().max())
 
     def leans_on(self, simulated: np.ndarray) -> tuple[np.ndarray, float]:
         """The fewest galaxies, up to 20, without which the bend is not significant; and its p then.

@@ -1,20 +1,19 @@
 """A straight line in one predictor, against a spline and a broken line."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
 from kinreg.analyses.breaks.result import CriticalMass
-from kinreg.analyses.breaks.scan import Scan, Truth, candidate_breaks, p_value
+from kinreg.analyses.breaks.scan import Scan, Truth, p_value
 from kinreg.analyses.curves import probability_curve, slopes_around, typical_galaxy
 from kinreg.analyses.evidence import ALPHA, gain_scorer, paired_gain
 from kinreg.analyses.keywords import AnalysisOptions
 from kinreg.analyses.refitting import quoted, rebuild, without_inputs
-from kinreg.catalogue import measurements
 from kinreg.errors import KinregError
 from kinreg.interfaces.backend import Backend
 from kinreg.interfaces.scorer import Score, Scorer
@@ -22,6 +21,7 @@ from kinreg.model.fit import Fit
 from kinreg.model.fitting import backend_for, fit_problem
 from kinreg.parallel import map_in_order, on_cluster
 from kinreg.registry import Choice
+from kinreg.regression.keywords import ModelKeywords, with_model_keywords
 from kinreg.regression.problem import Problem, as_names
 from kinreg.seeds import checked_seed
 from kinreg.selection.ranking import formula
@@ -44,6 +44,7 @@ class CriticalMassOptions(AnalysisOptions):
     """Samples simulated from the straight line, for the scan's p-value."""
 
 
+@with_model_keywords
 def critical_mass(
     data: Any,
     *,
@@ -57,7 +58,7 @@ def critical_mass(
     backend: Choice[Backend] = "native",
     seed: int = 0,
     client: Any = None,
-    **options: Any,
+    **options: Unpack[ModelKeywords],
 ) -> CriticalMass:
     """Compare shapes for the effect of `column`, given the other `predictors`.
 
@@ -76,9 +77,10 @@ def critical_mass(
         The columns of the natural cubic spline, and the number of breaks to try.
     simulations : int
         Samples simulated from the straight line, for the p-value.
-    backend, seed, **options
+    backend, seed
         As for `fit`.
     client : Dask client or address, optional
+    **options
 
     Returns
     -------
@@ -102,18 +104,17 @@ def critical_mass(
     )
     engine, seed = backend_for(whole, backend), checked_seed(seed)
     line = _straight_line(whole, predictors)
-    places = candidate_breaks(column, measurements(line.sample.table, column), settings.breaks)
-    scan = Scan(line.design, _row_values(line), places)
+    scan = Scan.of(line, column, settings.breaks)
     ratios = scan.likelihood_ratios()
-    best = float(places[ratios.argmax()])
+    best = float(scan.breaks[ratios.argmax()])
     low, high, *spread = scan.quantiles(np.array([ALPHA / 2, 1 - ALPHA / 2, *_MIXED])).tolist()
     problems = _alternatives(whole, line, settings, best)
     scorer = gain_scorer(engine)
     with on_cluster(client):
-        unfitted = [Fit(problem, engine, seed) for problem in problems.values()]
-        done = map_in_order(partial(_scored, scorer), unfitted, thread_safe=engine.thread_safe)
-        unfitted = [Fit(_broken_line(line, place), engine, seed) for place in spread]
-        mixed = map_in_order(_sampled, unfitted, thread_safe=engine.thread_safe)
+        fitted = partial(fit_problem, backend=engine, seed=seed)
+        scored, safe = partial(_scored, fitted, scorer), engine.thread_safe
+        done = map_in_order(scored, [*problems.values()], thread_safe=safe)
+        mixed = map_in_order(fitted, [_broken_line(line, at) for at in spread], thread_safe=safe)
         simulated = scan.simulated_ratios(_truth(done[0][0]), settings.simulations, seed)
     p = p_value(ratios.max(), simulated)
     influential, p_without = scan.leans_on(simulated) if p <= ALPHA else ([], np.nan)
@@ -130,7 +131,7 @@ def critical_mass(
         column=column,
         table=table,
         scorer=scorer.name,
-        scan=pd.DataFrame({"break": places, "likelihood_ratio": ratios}),
+        scan=pd.DataFrame({"break": scan.breaks, "likelihood_ratio": ratios}),
         best_break=best,
         break_interval=(low, high),
         slopes=slopes_around(fits["broken line"], column, best, held_at),
@@ -160,13 +161,6 @@ def _straight_line(whole: Problem, predictors: list[str]) -> Problem:
     if set(kept) <= set(whole.predictors):
         return whole.with_predictors([first.name, *kept])
     return rebuild(whole, whole.sample, [first.name, *kept])
-
-
-def _row_values(line: Problem) -> np.ndarray:
-    """The column in each row of the design, where an uncertain galaxy has several."""
-    term = line.terms[0]
-    centre = getattr(term.factors[0], "centre", 0.0)
-    return line.design.x[:, line.design.columns.index(term.columns[0])] + centre
 
 
 def _truth(line: Fit) -> Truth:
@@ -202,9 +196,7 @@ def _reshaped(line: Problem, basis: str, arguments: str) -> Problem:
     return rebuild(line, line.sample, [f"{basis}({quoted(column)}, {arguments})", *others])
 
 
-def _sampled(fit: Fit) -> Fit:
-    return fit_problem(fit.problem, fit.backend, fit.seed)
-
-
-def _scored(scorer: Scorer, fit: Fit) -> tuple[Fit, Score]:
-    return (fit := _sampled(fit)), fit.score(scorer)
+def _scored(
+    fitted: Callable[[Problem], Fit], scorer: Scorer, problem: Problem
+) -> tuple[Fit, Score]:
+    return (fit := fitted(problem)), fit.score(scorer)

@@ -7,7 +7,6 @@ from kinreg import wording as say
 from kinreg.analyses.checking import findings
 from kinreg.analyses.checking.figures import calibration
 from kinreg.analyses.fitted import ENVIRONMENT, FittedStudy
-from kinreg.catalogue import source_columns
 from kinreg.checks import Agreement, Distribution
 from kinreg.interfaces.analysis import Analysis, AnalysisResult, Plot
 
@@ -52,14 +51,9 @@ class CheckAnalysis(Analysis):
 
 
 def _columns(study: FittedStudy) -> tuple[str, ...]:
-    columns: list[str] = []
-    for term in (term for term in study.fit.card.terms if term.kind != "groups"):
-        for factor in term.factors:
-            sources = source_columns(
-                study.fit.conventions, [factor.column], study.problem.sample.table
-            )
-            columns += sources if factor.kind == "flag" else [factor.column]
-    return tuple(filter(study.varies, dict.fromkeys([*columns, "ellipticity", ENVIRONMENT])))
+    factors = (f for term in study.fit.card.terms if term.kind != "groups" for f in term.factors)
+    columns = [*study.measured_columns(factors), "ellipticity", ENVIRONMENT]
+    return tuple(filter(study.varies, dict.fromkeys(columns)))
 
 
 def _sentences(check: Agreement | Distribution, has_predictors: bool) -> Iterator[str]:

@@ -25,6 +25,24 @@ def predictive_checks(check: Agreement | Distribution, axes: Panels = None) -> F
     """Simulated classes against those observed: their number, then a panel for each column.
 
     With several classes, each has such a set of panels. A model of λ gets its distribution.
+
+    Parameters
+    ----------
+    check
+        The result of `Fit.check` or `Model.validate`.
+    axes
+        Where to draw. By default a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import kinreg
+    >>> table = kinreg.classify(kinreg.load_survey("simulated", n=300))
+    >>> len(predictive_checks(kinreg.fit(table, predictors=["log_mass"]).check()).axes)
+    2
     """
     if isinstance(check, Distribution):
         return distribution(check, axes)
@@ -50,7 +68,26 @@ def predictive_checks(check: Agreement | Distribution, axes: Panels = None) -> F
 
 
 def validation(result: Agreement | Distribution, axes: Panels = None) -> Figure:
-    """`predictive_checks` on a survey that the model was not fitted to."""
+    """`predictive_checks` on a survey that the model was not fitted to.
+
+    Parameters
+    ----------
+    result
+        The result of `Model.validate`.
+    axes
+        Where to draw. By default a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import kinreg
+    >>> table = kinreg.classify(kinreg.load_survey("simulated", n=300))
+    >>> other = kinreg.classify(kinreg.load_survey("simulated", n=300, seed=2))
+    >>> figure = validation(kinreg.fit(table, predictors=["log_mass"]).validate(other))
+    """
     return predictive_checks(result, axes)
 
 
@@ -88,7 +125,25 @@ def _binned(drawing: Canvas, ax: Axes, bins: pd.DataFrame) -> None:
 
 
 def calibration(result: Agreement, ax: Axes | None = None) -> Figure:
-    """Observed fraction against predicted probability, on square-root scales for rare classes."""
+    """Observed fraction against predicted probability, on square-root scales for rare classes.
+
+    Parameters
+    ----------
+    result
+        The result of `Fit.check` or `Model.validate`.
+    ax
+        Where to draw. By default a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import kinreg
+    >>> table = kinreg.classify(kinreg.load_survey("simulated", n=300))
+    >>> figure = calibration(kinreg.fit(table, predictors=["log_mass"]).check())
+    """
     table = expect(result, Agreement, _MADE_BY).calibration
     with canvas(ax, result.simulated, height=2.9) as drawing:
         ax = drawing.ax

@@ -9,7 +9,7 @@ import pandas as pd
 
 from kinreg import wording as say
 from kinreg.analyses.fitted import FittedStudy
-from kinreg.analyses.transfer.target import Carried, Target
+from kinreg.analyses.transfer.target import Carried, TargetSurvey
 from kinreg.catalogue import has
 from kinreg.errors import KinregError
 from kinreg.interfaces.analysis import AnalysisResult, Table
@@ -24,7 +24,7 @@ _CAPTIONS = {
 }
 
 
-class PredictionAnalysis(Target):
+class PredictionAnalysis(TargetSurvey):
     """A survey for which each galaxy's probability and the class fractions are predicted."""
 
     name = "prediction"

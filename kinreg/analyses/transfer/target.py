@@ -30,7 +30,7 @@ _FILLED = "filled "  # leads the name of a zero point that is only that of a col
 _CONVENTIONS = {"h": "Hubble constant", "imf": "IMF", "size": "kind of radius"}
 
 
-class Target(Uncertainty, OtherSource, Analysis):
+class TargetSurvey(Uncertainty, OtherSource, Analysis):
     """Another survey that the chosen model is carried to."""
 
     repeats, strict = True, True

@@ -12,7 +12,7 @@ from kinreg.analyses.checking import findings
 from kinreg.analyses.evidence import ALPHA
 from kinreg.analyses.fitted import FittedStudy
 from kinreg.analyses.refitting import rebuild
-from kinreg.analyses.transfer.target import Target
+from kinreg.analyses.transfer.target import TargetSurvey
 from kinreg.catalogue import Sample
 from kinreg.checks import Distribution, Validation
 from kinreg.classification.classifying import classify_sample, outcome_column
@@ -26,7 +26,7 @@ DIFFERENCES = (
 )
 
 
-class ValidationAnalysis(Target):
+class ValidationAnalysis(TargetSurvey):
     """A survey with kinematics, on which predictions meet what was observed."""
 
     name = "validation"

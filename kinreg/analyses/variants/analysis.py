@@ -10,7 +10,8 @@ from kinreg.analyses.evidence import bound_cells
 from kinreg.analyses.fitted import FittedStudy
 from kinreg.analyses.variants import figure
 from kinreg.analyses.variants.grid import PUBLISHED, RobustnessOptions
-from kinreg.analyses.variants.robustness import Robustness, robustness
+from kinreg.analyses.variants.result import Robustness
+from kinreg.analyses.variants.robustness import robustness
 from kinreg.interfaces.analysis import Analysis, AnalysisResult, Plot, Table
 from kinreg.interfaces.boundary import Boundary
 from kinreg.registry import create

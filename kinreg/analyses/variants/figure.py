@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from kinreg.analyses.variants.robustness import Robustness
+from kinreg.analyses.variants.result import Robustness
 from kinreg.drawing import marks, style
 from kinreg.drawing.canvas import Panels, canvas, expect
 from kinreg.errors import KinregError
@@ -21,6 +21,23 @@ def robustness(result: Robustness, axes: Panels = None) -> Figure:
     """Each variant's 95% intervals, over the baseline's as a band.
 
     Up to five panels: the tested predictor, then each coefficient of the baseline's model.
+
+    Parameters
+    ----------
+    result
+        The result of `kinreg.robustness`.
+    axes
+        Where to draw. By default a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import kinreg
+    >>> grid = dict(boundaries=[], correction_sets=[], sfr_floors=[], prior_widths=[])
+    >>> figure = robustness(kinreg.robustness("simulated", predictors=["log_mass"], **grid))
     """
     ran = expect(result, Robustness, "kinreg.robustness").table.query("status == 'ran'")
     table = result.coefficients.sort_values("role", ascending=False, kind="stable")
@@ -44,13 +61,13 @@ def robustness(result: Robustness, axes: Panels = None) -> Figure:
             if rows["mean"].isna().all():
                 ax.set_xticks([])
             marks.name_rows(ax, names)
-            ax.set_xlabel(style.symbol(column, 18) + "\n(tested)" * (role == "test"))
-        facts = {
-            "† another model is chosen": not shown["same_choice"].all(),
-            f"The first {len(shown)} of {len(ran):,} variants": len(ran) > len(shown),
-            f"{len(panels)} of {len(groups)} coefficients": len(groups) > len(panels),
-            f"Not drawn: {len(result.table) - len(ran):,} unchanged or failed": len(result.table)
-            > len(ran),
-        }
-        drawing.notes += [note for note, applies in facts.items() if applies]
+            ax.set_xlabel(style.symbol(column, 18) + ("\n(tested)" if role == "test" else ""))
+        if not shown["same_choice"].all():
+            drawing.notes.append("† another model is chosen")
+        if len(ran) > len(shown):
+            drawing.notes.append(f"The first {len(shown)} of {len(ran):,} variants")
+        if len(groups) > len(panels):
+            drawing.notes.append(f"{len(panels)} of {len(groups)} coefficients")
+        if left_out := len(result.table) - len(ran):
+            drawing.notes.append(f"Not drawn: {left_out:,} unchanged or failed")
     return drawing.figure

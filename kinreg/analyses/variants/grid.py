@@ -45,7 +45,7 @@ class RobustnessOptions(AnalysisOptions):
 
 
 @dataclass(frozen=True, eq=False)
-class Galaxies:
+class VariantSamples:
     """A study's galaxies under any choices. Each mass limit and floor is loaded once."""
 
     source: TrainingSet

@@ -10,7 +10,8 @@ import pandas as pd
 from kinreg.analyses.added.comparison import Comparison
 from kinreg.analyses.evidence import term_intervals
 from kinreg.analyses.refitting import constant_inputs, quietly, rebuild, varying
-from kinreg.analyses.variants.grid import Changes, Galaxies, variant_name
+from kinreg.analyses.variants.grid import Changes, VariantSamples, variant_name
+from kinreg.analyses.variants.result import VariantResult
 from kinreg.catalogue import Sample
 from kinreg.classification.classifying import outcome_column
 from kinreg.errors import KinregError
@@ -27,14 +28,6 @@ _NO_EFFECT = {
     "corrections": "the corrections change no label",
     "prior_width": "the backend uses no prior",
 }
-
-
-@dataclass(frozen=True, eq=False)
-class Findings:
-    """A variant's row of the table, and its coefficients."""
-
-    row: dict[str, Any]
-    coefficients: pd.DataFrame
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,10 +53,7 @@ class Repetition:
             design = replace(design, prior_scale=np.ones_like(design.prior_scale))
         return design.digest()
 
-    def repeat(self, problem: Problem) -> Findings:
-        return self.read(self.search(problem))
-
-    def read(self, found: Search) -> Findings:
+    def read(self, found: Search) -> VariantResult:
         problem, design = found.problem, found.problem.design
         chosen, original = found.choose(self.rule), self.baseline.choose(self.rule)
         row: dict[str, Any] = {"status": "ran", "galaxies": len(design.y)}
@@ -91,7 +81,7 @@ class Repetition:
                 row["verdict"] = None
                 notes.append(f"{formula(self.tested)} has no finite estimate.")
         coefficients = pd.concat(parts) if parts else pd.DataFrame()
-        return Findings(row | slopes | {"note": " ".join(notes)}, coefficients)
+        return VariantResult(row | slopes | {"note": " ".join(notes)}, coefficients)
 
     def _test(self, found: Search, chosen: Subset) -> pd.DataFrame:
         problem = found.problem
@@ -114,12 +104,12 @@ def _tied(search: Search, first: Subset, second: Subset) -> bool:
 
 def try_variant(
     study: Repetition,
-    source: Galaxies,
+    source: VariantSamples,
     baseline: Changes,
     changes: Changes,
     seen: dict[str, str],
-    results: Mapping[str, Findings],
-) -> Findings:
+    results: Mapping[str, VariantResult],
+) -> VariantResult:
     """Run a variant, unless it repeats one in `seen`, which maps identities to their names."""
     choices = {**baseline, **changes}
     try:
@@ -127,12 +117,14 @@ def try_variant(
             sample = source.classified(baseline, changes)
             problem = study.problem(sample, choices["prior_width"], choices["by_boundary"])
             if (twin := seen.get(identity := study.identity(problem))) is None:
-                findings = study.repeat(problem)
+                result = study.read(study.search(problem))
                 seen[identity] = variant_name(changes)
-                return findings
+                return result
     except Exception as error:  # one variant, or one stranger's plugin, must not lose the others
         cause = "" if isinstance(error, KinregError) else f"{type(error).__name__}: "
-        return Findings({"status": "failed", "note": f"Failed. {cause}{error}"}, pd.DataFrame())
+        return VariantResult(
+            {"status": "failed", "note": f"Failed. {cause}{error}"}, pd.DataFrame()
+        )
     note = f"The same as {twin}."
     if twin == "baseline" and len(changes) == 1:
         note = f"Changes nothing: {_NO_EFFECT[next(iter(changes))]}."

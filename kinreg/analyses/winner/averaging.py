@@ -67,7 +67,7 @@ class Averaging(Readable):
 
     def describe(self) -> list[str | pd.DataFrame]:
         top = self.weights.head(5)
-        galaxies = say.galaxies(sum(self.model.card.counts), self.simulated)
+        galaxies = say.galaxies(self.model.card.galaxies, self.simulated)
         return [
             f"{len(self.weights):,} models of {galaxies}, weighted by {self.scorer}: "
             f"in effect {self.effective_models:.1f} models",

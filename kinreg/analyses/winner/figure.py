@@ -20,7 +20,22 @@ if TYPE_CHECKING:
 def inclusion(result: Any, ax: Axes | None = None) -> Figure:
     """Each predictor's inclusion weight, or the share of folds that choose it.
 
-    `result` is an Averaging, a SelectionCheck, or a list of both.
+    Parameters
+    ----------
+    result
+        An Averaging, a SelectionCheck, or a list of both.
+    ax
+        Where to draw. By default a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import kinreg
+    >>> table = kinreg.classify(kinreg.load_survey("simulated", n=300))
+    >>> figure = inclusion(kinreg.average_models(kinreg.search(table, predictors=["log_mass"])))
     """
     results = result if isinstance(result, list | tuple) else [result]
     if not results or not all(isinstance(r, Averaging | SelectionCheck) for r in results):

@@ -40,6 +40,7 @@ def test_several_classes_have_a_fraction_each(three_classes):
     assert list(lost[["kind = a", "kind = b", "kind = c"]]) == [0, 0, 1]
 
 
+@pytest.mark.slow
 def test_random_losses_are_seldom_notable(galaxies):
     table = galaxies(2)
     masks = np.random.default_rng(0).random((100, len(table))) > 0.03

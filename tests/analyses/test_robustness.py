@@ -30,6 +30,7 @@ def test_the_default_grid_changes_one_choice_at_a_time():
     assert "simulated" in repr(result)
 
 
+@pytest.mark.slow
 def test_a_variant_equals_the_study_done_by_hand():
     boundary = {"name": "vandesande2021", "lambda_start": 0.16}
     grid = {"boundaries": [boundary], "correction_sets": [["seeing"]], "mass_limits": [10.2]}

@@ -5,6 +5,9 @@ import statsmodels.api as sm
 
 import kinreg
 from kinreg.analyses import critical_mass
+from kinreg.analyses.breaks.scan import Scan, p_value
+from kinreg.numerics import maximise_likelihood
+from kinreg.regression.problem import Problem
 
 
 def bent(mass):
@@ -62,11 +65,17 @@ def test_the_band_and_the_interval_of_the_break_cover_the_truth(galaxies):
 
 @pytest.mark.slow
 def test_the_p_value_allows_for_the_scan(galaxies):
-    settings = {"predictors": [], "simulations": 39, "backend": "statsmodels"}
-    with kinreg.limit_cores(1):
-        results = [critical_mass(galaxies(n, n=300), seed=n, **settings) for n in range(60)]
-    naive = [result.scan["likelihood_ratio"].max() > 3.84 for result in results]
-    assert np.mean([result.verdict for result in results]) <= 0.1 < np.mean(naive)
+    found, naive = [], []
+    for seed in range(60):
+        problem = Problem.build(galaxies(seed, n=300), predictors=["log_mass"])
+        scan, line = Scan.of(problem, "log_mass", 15), maximise_likelihood(problem.design)
+        best = scan.likelihood_ratios().max()
+        found.append(p_value(best, scan.simulated_ratios((line.coefficients, {}), 39, seed)))
+        naive.append(best > 3.84)
+    assert np.mean(np.array(found) <= 0.05) <= 0.1 < np.mean(naive)
+    for seed in range(2):
+        whole = critical_mass(galaxies(seed, n=300), predictors=[], simulations=39, seed=seed)
+        assert (whole.p_value, whole.verdict) == (found[seed], found[seed] <= 0.05)
 
 
 def test_units_and_names_of_the_column_change_nothing(galaxies):

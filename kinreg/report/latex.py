@@ -11,7 +11,7 @@ from functools import cache
 
 from kinreg.catalogue import STANDARD
 from kinreg.drawing.style import symbol
-from kinreg.report.layout import Column, Layout
+from kinreg.report.layout import Column, ShownTable
 
 # Sizes in characters and lines of small type.
 _ONE_COLUMN, _PAGE_WIDTH, _TEXT_WIDTH, _PAGE_LINES = 55, 135, 48, 40
@@ -68,7 +68,7 @@ def _character(character: str) -> str:
     return f"{{[}}U+{ord(character):04X}{{]}}"
 
 
-def typeset(table: Layout) -> str:
+def typeset(table: ShownTable) -> str:
     """The table as one float or several, labelled tab:NAME."""
     parts = [(group, rows) for group in _across(table.columns) for rows in _down(group, table.rows)]
     opening = f"\\caption{{{escape(table.caption)}}}\n\\label{{tab:{table.name}}}"

@@ -43,7 +43,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Layout:
+class ShownTable:
     """A table ready to be typeset."""
 
     name: str
@@ -54,7 +54,7 @@ class Layout:
     simulated: bool
 
 
-def lay_out(name: str, sheet: Sheet, most: int) -> Layout:
+def lay_out(name: str, sheet: Sheet, most: int) -> ShownTable:
     """One of a study's tables, cut to its first `most` rows."""
     table, analysis = sheet.table, sheet.analysis
     title = table.title or say.capital(sheet.name.replace("_", " "))
@@ -71,7 +71,9 @@ def lay_out(name: str, sheet: Sheet, most: int) -> Layout:
         for label, values in table.frame.head(most).items()
         if label not in table.hidden and not _is_empty_text(values)
     ]
-    return Layout(name, title, ". ".join(notes) + ".", columns, min(rows, most), sheet.simulated)
+    return ShownTable(
+        name, title, ". ".join(notes) + ".", columns, min(rows, most), sheet.simulated
+    )
 
 
 def _is_empty_text(values: pd.Series) -> bool:

@@ -11,7 +11,7 @@ from kinreg.analyses.fitted import FittedStudy
 from kinreg.provenance import versions
 from kinreg.report import record
 from kinreg.report.contents import SEARCHES, sheets
-from kinreg.report.gallery import draw_all
+from kinreg.report.gallery import Gallery
 from kinreg.report.layout import lay_out
 from kinreg.report.paragraphs import answers
 
@@ -33,8 +33,12 @@ def write_report(study: FittedStudy, folder: str | Path) -> Path:
     Path
         The page's.
     """
-    folder = Path(folder)
-    sections = draw_all(study, folder / "figures")
+    with Gallery() as gallery:
+        return write_page(study, Path(folder), gallery)
+
+
+def write_page(study: FittedStudy, folder: Path, gallery: Gallery) -> Path:
+    """`write_report`, with a gallery that may have begun the figures."""
     tables = {
         name: lay_out(name, sheet, MODEL_ROWS if name in SEARCHES else OTHER_ROWS)
         for name, sheet in sheets(study).items()
@@ -53,11 +57,11 @@ def write_report(study: FittedStudy, folder: str | Path) -> Path:
         searches=[tables.pop(name) for name in SEARCHES if name in tables],
         coefficients=tables.pop("coefficients"),
         tables=tables.values(),
-        sections=sections,
         notes=map(say.in_words, study.fit.card.notes),
         diagnostics=record.diagnostics(study),
         citations=record.citations(study),
         versions=versions(),
+        sections=gallery.write(study, folder / "figures"),
     )
     (path := folder / "report.html").write_text(text, encoding="utf-8")
     return path

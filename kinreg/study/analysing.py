@@ -7,6 +7,7 @@ from dataclasses import replace
 from kinreg.catalogue import Sample
 from kinreg.errors import KinregError
 from kinreg.interfaces.analysis import Analysis, AnalysisResult, NotApplicable
+from kinreg.report.gallery import Gallery
 from kinreg.study.result import Study
 from kinreg.study.writing import plain
 
@@ -31,12 +32,17 @@ def read_targets(analyses: Iterable[Analysis]) -> tuple[dict[str, Sample], Reaso
     return samples, skipped, failed
 
 
-def analyse(study: Study) -> tuple[Study, KinregError | None]:
-    """The study with its analyses' results, and the first mistake in their settings, if any."""
+def analyse(study: Study, gallery: Gallery | None = None) -> tuple[Study, KinregError | None]:
+    """The study with its analyses' results, and the first mistake in their settings, if any.
+
+    A `gallery` is given the figures as they come.
+    """
     first_mistake = None
     for analysis in study.settings.analyses:
         if (key := analysis.key) in {*study.skipped, *study.failed}:
             continue
+        if gallery:
+            gallery.add(study)
         try:
             if not analysis.applies(study):
                 continue

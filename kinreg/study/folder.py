@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
@@ -17,6 +18,7 @@ from kinreg.tables import refuse_overwrite
 
 INDEX = "results.json"
 """Lists a run's files. It is put in place last, so that it marks the run as complete."""
+_SYNCED_AT_ONCE = 16  # files, which then share their wait for the disk
 
 
 class ResultsFolder:
@@ -47,8 +49,8 @@ class ResultsFolder:
             inputs = [*self._inputs, *inputs]
             for name in new:
                 refuse_overwrite(self.path / name, inputs)
-                with (stage / name).open("rb+") as written:
-                    os.fsync(written.fileno())
+            with ThreadPoolExecutor(_SYNCED_AT_ONCE) as threads:
+                list(threads.map(_sync, (stage / name for name in new)))
             old = [name for name in {*self._listed(), *new} if (self.path / name).is_file()]
             # An identical rerun replaces nothing that would be missed.
             if set(old) != set(new) or any(filecmp.cmpfiles(stage, self.path, new, False)[1:]):
@@ -107,6 +109,11 @@ class ResultsFolder:
                 f"Cannot write to {self.path}: {error.strerror or error}. Earlier results are "
                 "kept. Choose a folder that you can write to and that has free space."
             ) from error
+
+
+def _sync(path: Path) -> None:
+    with path.open("rb+") as written:
+        os.fsync(written.fileno())
 
 
 def files_in(folder: Path) -> list[str]:

@@ -13,6 +13,7 @@ from kinreg.model.fitting import fit_problem
 from kinreg.parallel import on_cluster
 from kinreg.provenance import checksums
 from kinreg.regression.problem import Problem
+from kinreg.report.gallery import Gallery
 from kinreg.selection.ranking import Search
 from kinreg.selection.scoring import choose_scorers
 from kinreg.selection.searching import search_problem
@@ -56,11 +57,12 @@ def run(settings: Settings, *, client: Any = None) -> Study:
         raise KinregError("run takes Settings. Read a study file with Settings.from_file(path).")
     with limit_cores(settings.compute.cores), on_cluster(client or settings.compute.scheduler):
         if settings.out is None:
-            study, mistake = analyse(_fitted(settings, checkpoint=None))
+            study, mistake = analyse(_fitted(settings))
         else:
-            with ResultsFolder(settings.out, settings.inputs) as results:
-                study, mistake = analyse(_fitted(settings, results.checkpoint))
-                write_study(study, results)
+            with ResultsFolder(settings.out, settings.inputs) as results, Gallery() as gallery:
+                drawing = gallery if settings.report.enabled else None
+                study, mistake = analyse(_fitted(settings, results.checkpoint, drawing), drawing)
+                write_study(study, results, gallery)
             if mistake:
                 mistake = KinregError(f"{mistake} The other results are in {results.path}.")
     if mistake:
@@ -68,7 +70,9 @@ def run(settings: Settings, *, client: Any = None) -> Study:
     return study
 
 
-def _fitted(settings: Settings, checkpoint: Path | None) -> Study:
+def _fitted(
+    settings: Settings, checkpoint: Path | None = None, gallery: Gallery | None = None
+) -> Study:
     # Whatever can be refused is refused before the first fit.
     choose_scorers(settings.search.scorers, settings.backend)
     sample = _sample(settings)
@@ -76,6 +80,8 @@ def _fitted(settings: Settings, checkpoint: Path | None) -> Study:
     read = checksums(path for each in (sample, *targets.values()) for path in each.sources)
     candidates = _candidates(settings, sample)
     problem = _problem(settings, sample, candidates)
+    if gallery:
+        gallery.prepare(len(sample))
 
     search, wider_search = _searches(settings, problem, candidates, checkpoint)
     rule = settings.model.predictors

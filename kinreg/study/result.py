@@ -9,6 +9,7 @@ import pandas as pd
 from kinreg import report
 from kinreg.analyses.fitted import FittedStudy
 from kinreg.display import Readable
+from kinreg.report.gallery import Gallery
 from kinreg.settings.study_file import installed_analyses
 from kinreg.study.folder import ResultsFolder
 from kinreg.study.writing import contents, write_study
@@ -72,6 +73,6 @@ class Study(FittedStudy, Readable):
         Path
             The folder, which `kinreg.load_study` opens.
         """
-        with ResultsFolder(Path(folder), self.inputs) as results:
-            write_study(self, results)
+        with ResultsFolder(Path(folder), self.inputs) as results, Gallery() as gallery:
+            write_study(self, results, gallery)
         return results.path

@@ -14,6 +14,8 @@ from pydantic_core import to_json
 from kinreg import report
 from kinreg.analyses.fitted import FittedStudy
 from kinreg.provenance import versions
+from kinreg.report.gallery import Gallery
+from kinreg.report.page import write_page
 from kinreg.settings.study_file import installed_analyses
 from kinreg.study.folder import INDEX, ResultsFolder, files_in
 
@@ -73,15 +75,18 @@ def _analyses(study: FittedStudy) -> dict[str, Any]:
     return found
 
 
-def write_study(study: FittedStudy, folder: ResultsFolder) -> None:
+def write_study(study: FittedStudy, folder: ResultsFolder, gallery: Gallery) -> None:
     with folder.staged(study.inputs) as stage:
+        if study.settings.report.enabled:
+            gallery.add(study)
         study = _with_own_files(study, stage)
         (stage / SETTINGS).write_text(study.settings.to_toml(), encoding="utf-8")
         study.fit.save(stage / MODEL)
         report.write_tables(study, stage / "tables")
+        index = contents(study)
         if study.settings.report.enabled:
-            report.write_report(study, stage)
-        index = contents(study) | {"files": [*files_in(stage), INDEX]}
+            write_page(study, stage, gallery)
+        index |= {"files": [*files_in(stage), INDEX]}
         (stage / INDEX).write_bytes(_json(index, indent=1))
 
 

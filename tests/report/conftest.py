@@ -115,7 +115,8 @@ def study(tmp_path_factory):
     def run(name):
         folder = tmp_path_factory.mktemp("input")
         smooth = {"straight_line": {"enabled": name == "full"}}
-        return kinreg.run(kinreg.Settings(seed=1, **smooth | settings_of(name, folder)))
+        with kinreg.limit_cores(1):
+            return kinreg.run(kinreg.Settings(seed=1, **smooth | settings_of(name, folder)))
 
     return run
 
@@ -128,7 +129,8 @@ def written(study, tmp_path_factory):
     def write(name):
         folder = tmp_path_factory.mktemp("report")
         kinreg.report.write_tables(study(name), folder / "tables")
-        kinreg.report.write_report(study(name), folder)
+        with kinreg.limit_cores(1):
+            kinreg.report.write_report(study(name), folder)
         return folder
 
     return write

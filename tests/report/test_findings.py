@@ -12,8 +12,9 @@ import kinreg
 from kinreg import wording
 from kinreg.report import findings
 
+FULL = pytest.param("full", marks=pytest.mark.slow)
 STUDIES = [
-    *("full", "environment matters", "steps off", "intercept only", "separated"),
+    *("environment matters", "steps off", "intercept only", "separated"),
     *("three classes", "failures and terms", "awkward"),
 ]
 
@@ -28,7 +29,7 @@ def numbers(text):
     return [float(number.replace("−", "-").replace(",", "")) for number in found]
 
 
-@pytest.mark.parametrize("name", STUDIES)
+@pytest.mark.parametrize("name", [FULL, *STUDIES])
 def test_findings_are_whole_sentences_that_say_if_they_are_simulated(study, name):
     texts = findings(study(name))
     assert all(text[0].isupper() and text.endswith(".") for text in texts)
@@ -36,6 +37,7 @@ def test_findings_are_whole_sentences_that_say_if_they_are_simulated(study, name
     assert ("simulated galaxies" in texts[0]) == (name != "awkward")
 
 
+@pytest.mark.slow
 def test_a_null_result_has_its_interval_losses_and_detectable_effect(study):
     text, effect = about(study("full"), "adds information"), study("full").added_value
     assert "do not show that local density" in text
@@ -72,7 +74,7 @@ def test_rows_lost_to_the_model_stand_beside_the_interval(tmp_path):
         kinreg.Settings(
             survey={"name": "table", "path": tmp_path / "mine.csv"},
             model={"predictors": ["log_mass", "log_sfr"]},
-            added_value={"simulations": 0},
+            added_value={"simulations": 0, "stress": False},
             **{step: {"enabled": False} for step in ("search", "lasso", "checks", "straight_line")},
         )
     )
@@ -128,22 +130,23 @@ def test_the_intercept_alone_is_named_and_has_no_auc(study):
     ],
 )
 def test_a_win_is_judged_by_its_errors(study, gap, error, words):
-    search = study("full").search
+    search = study("environment matters").search
     table = search.table.head(2).assign(
         elpd_loo=[0, -gap], elpd_loo_diff=[0, -gap], elpd_loo_diff_se=[0, error], elpd_loo_mcse=0.02
     )
-    changed = replace(study("full"), search=replace(search, table=table))
+    changed = replace(study("environment matters"), search=replace(search, table=table))
     assert words in about(changed, "runner-up")
 
 
 @pytest.mark.parametrize(
-    "name", [name for name in STUDIES if name not in ("awkward", "three classes")]
+    "name", [FULL, *(name for name in STUDIES if name not in ("awkward", "three classes"))]
 )
 def test_findings_show_no_code_names_and_no_logs(study, name):
     text = " ".join(findings(study(name)))
     assert not re.findall(r"\b[a-z]+_\w+|\b[a-z]+20\d\d\b|\b(?:cr|bs|gp)\(", text)
 
 
+@pytest.mark.slow
 def test_a_coefficient_that_its_prior_sets_is_a_bound_everywhere(study, written):
     own = study("full")
     limit = own.fit.bounds["round"].value

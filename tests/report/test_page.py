@@ -1,10 +1,16 @@
+import multiprocessing
 import shutil
 from dataclasses import replace
 
 import pytest
 
 import kinreg
+from kinreg.drawing.workers import Workers
 from kinreg.report import page as report_page
+from kinreg.report.gallery import DPI
+from kinreg.report.plots import own_plots
+
+pytestmark = pytest.mark.slow
 
 FLAGS = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"),
@@ -126,9 +132,29 @@ def test_unusual_studies_get_a_page_without_missing_values(written, name):
     assert not any(f">{blank}<" in text for blank in ("nan", "None", "inf", "&lt;NA&gt;"))
 
 
+def test_a_worker_draws_the_same_files_and_passes_back_what_it_cannot(study, written):
+    own = own_plots(study("steps off"))["coefficients"]
+    plots = [kinreg.Plot(lambda ax: None, "Cannot travel"), kinreg.Plot(int, "Fails"), own]
+    workers = Workers(1, preload="kinreg.figures")
+    try:
+        *lost, drawn = [workers.send(plot, True, DPI).result() for plot in plots]
+    finally:
+        workers.stop()
+    assert lost == [None, None]
+    for content, suffix in zip(drawn[:2], ("pdf", "png"), strict=True):
+        assert content == (written("steps off") / f"figures/coefficients.{suffix}").read_bytes()
+
+
+def test_a_process_that_may_have_no_children_starts_no_worker(monkeypatch):
+    monkeypatch.setattr(multiprocessing.current_process(), "daemon", True)
+    with kinreg.limit_cores(2), report_page.Gallery() as gallery:
+        gallery.prepare(100)
+        assert gallery._workers is None
+
+
 def test_a_huge_search_is_cut_and_says_so(study, tmp_path, monkeypatch):
     monkeypatch.setattr(report_page, "MODEL_ROWS", 5)
-    monkeypatch.setattr(report_page, "draw_all", lambda *_: {})
+    monkeypatch.setattr(report_page.Gallery, "write", lambda *_: {})
     only_search = replace(study("full"), wider_search=None)
     text = kinreg.report.write_report(only_search, tmp_path).read_text("utf-8")
     models = text[text.index('id="models"') : text.index('id="coefficients"')]

@@ -31,7 +31,9 @@ def compiled(need, tmp_path):
     return run
 
 
-@pytest.mark.parametrize("name", ["full", "awkward", "three classes", "separated"])
+@pytest.mark.parametrize(
+    "name", [pytest.param("full", marks=pytest.mark.slow), "awkward", "three classes", "separated"]
+)
 def test_every_table_compiles_and_fits_its_page(study, compiled, tmp_path, name):
     kinreg.report.write_tables(study(name), tmp_path)
     files = sorted(tmp_path.glob("*.tex"))
@@ -81,6 +83,7 @@ def test_csv_holds_no_formula_and_reads_back(study, awkward, tmp_path):
     assert "simulated_data" not in table
 
 
+@pytest.mark.slow
 def test_every_simulated_table_says_so(study, tmp_path):
     kinreg.report.write_tables(study("full"), tmp_path)
     for name in study("full").tables():
@@ -88,6 +91,7 @@ def test_every_simulated_table_says_so(study, tmp_path):
         assert r"\caption{Simulated data." in (tmp_path / f"{name}.tex").read_text()
 
 
+@pytest.mark.slow
 def test_the_coefficients_have_symbols_and_their_centres(study):
     fit = study("full").fit
     text = typeset(lay_out("coefficients", sheets(study("full"))["coefficients"], 9))

@@ -1,8 +1,10 @@
-"""The command line, as whole processes."""
+"""The command line."""
 
 import io
 import json
+import logging
 import os
+import signal
 import subprocess
 import sys
 
@@ -11,21 +13,47 @@ import pandas as pd
 import pytest
 
 import kinreg
+from kinreg.cli import main
 from tests.archives import serving
 
 
 @pytest.fixture
-def command(tmp_path):
+def command(tmp_path, monkeypatch, capsys):
+    """The command, run in this interpreter and in a folder of its own."""
+    log = logging.getLogger("kinreg")
+    level = log.level
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("KINREG_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+
+    def call(*arguments, ok=True):
+        monkeypatch.setattr(sys, "argv", ["kinreg", *map(str, arguments)])
+        monkeypatch.setattr(log, "handlers", [])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        (stdout, stderr), status = capsys.readouterr(), stop.value.code
+        stderr += status if isinstance(status, str) else ""  # as the interpreter prints it
+        assert (status == 0) == ok, stderr
+        return subprocess.CompletedProcess(arguments, status, stdout, stderr)
+
+    yield call
+    log.setLevel(level)
+
+
+@pytest.fixture
+def process(tmp_path):
+    """The command as a whole process."""
+
     def call(*arguments, ok=True, **environment):
         done = subprocess.run(
-            [sys.executable, "-m", "kinreg", *map(str, arguments)],
+            [sys.executable, "-m", "kinreg", *arguments],
             cwd=tmp_path,
-            env=os.environ | {"KINREG_CACHE_DIR": str(tmp_path / "cache")} | environment,
+            env=os.environ | environment,
             capture_output=True,
             text=True,
         )
         assert "Traceback" not in done.stderr, done.stderr
-        assert (done.returncode == 0) == ok, done.stderr
+        assert done.returncode == (0 if ok else 1), done.stderr
         return done
 
     return call
@@ -35,8 +63,11 @@ def results(folder):
     return json.loads((folder / "results.json").read_text())
 
 
-def test_the_demo_runs_every_step_and_ends_with_findings_and_the_report(command, tmp_path):
-    printed = command("demo").stdout
+@pytest.mark.slow
+def test_the_demo_runs_every_step_and_ends_with_findings_and_the_report(process, tmp_path):
+    done = process("demo")
+    printed = done.stdout
+    assert "could not be drawn" not in done.stderr
     found = results(tmp_path / "kinreg-demo")
     assert printed.splitlines()[-1] == f"Report: {tmp_path / 'kinreg-demo/report.html'}"
     assert all(finding in " ".join(printed.split()) for finding in found["findings"])
@@ -45,6 +76,7 @@ def test_the_demo_runs_every_step_and_ends_with_findings_and_the_report(command,
     assert all((tmp_path / "kinreg-demo" / name).stat().st_size for name in found["files"])
 
 
+@pytest.mark.slow
 def test_the_papers_study_goes_from_sami_to_manga_and_xgass(command, shared, tmp_path):
     data = shared / "data"
     paths = {
@@ -54,7 +86,8 @@ def test_the_papers_study_goes_from_sami_to_manga_and_xgass(command, shared, tmp
         "prediction.sdss.survey.path": data / "sdss/xGASS_representative_sample.fits",
     }
     command("init")
-    command("run", "study.toml", *(f"--set={key}={path}" for key, path in paths.items()))
+    changes = paths | {"added_value.simulations": 0, "compute.cores": 1}
+    command("run", "study.toml", *(f"--set={key}={value}" for key, value in changes.items()))
     found = results(tmp_path / "kinreg-results")
     assert {3068, 1833, 1748, 1486} <= {cut["remaining"] for cut in found["sample"]["cuts"]}
     assert found["sample"]["classes"] == {"fast": 1398, "slow": 88}
@@ -64,12 +97,13 @@ def test_the_papers_study_goes_from_sami_to_manga_and_xgass(command, shared, tmp
     assert found["added_value"]["verdict"] is False
 
 
+@pytest.mark.slow
 def test_the_papers_study_runs_on_fetched_tables_alone(command, tmp_path):
     with serving() as archive:
         for survey, settings in archive.settings.items():
             command("fetch", survey, *(f"--set={key}={value}" for key, value in settings.items()))
     command("init")
-    command("run", "study.toml", "--set=added_value.simulations=0")
+    command("run", "study.toml", "--set=added_value.simulations=0", "--set=report.enabled=false")
     found = results(tmp_path / "kinreg-results")
     assert found["skipped"] == {}
     assert found["sample"]["conventions"]["sfr_kind"] == "halpha_re"
@@ -78,9 +112,9 @@ def test_the_papers_study_runs_on_fetched_tables_alone(command, tmp_path):
         assert any("Accepted" in sentence for sentence in result["assumptions"])
 
 
-def test_init_keeps_an_existing_file_and_its_study_says_how_to_get_sami(command, tmp_path):
+def test_init_keeps_an_existing_file_and_its_study_says_how_to_get_sami(command, process):
     command("init", "mine.toml")
-    assert "already exists" in command("init", "mine.toml", ok=False).stderr
+    assert "already exists" in process("init", "mine.toml", ok=False).stderr
     assert "kinreg fetch sami" in command("run", "mine.toml", ok=False).stderr
 
 
@@ -132,8 +166,8 @@ def test_predict_is_told_how_to_read_a_file(command, tmp_path):
     assert printed.splitlines()[1].startswith("11.3,-1,0.7,0.1,0.")
 
 
-def test_an_ascii_terminal_gets_words_for_symbols(command):
-    printed = command("plugins", "table", PYTHONIOENCODING="ascii").stdout
+def test_an_ascii_terminal_gets_words_for_symbols(process):
+    printed = process("plugins", "table", PYTHONIOENCODING="ascii").stdout
     assert printed.isascii()
     assert "lambda" in printed
 
@@ -148,12 +182,12 @@ def test_predict_takes_many_files_and_never_overwrites_one(command, tmp_path):
     assert "overwrite" in command("predict", "a.csv", "--out=a.csv", ok=False).stderr
 
 
-def test_plugins_lists_settings_and_why_one_failed(command, tmp_path):
+def test_plugins_lists_settings_and_why_one_failed(command, process, tmp_path):
     package = tmp_path / "site/broken-1.dist-info"
     package.mkdir(parents=True)
     (package / "METADATA").write_text("Name: broken\nVersion: 1\n")
     (package / "entry_points.txt").write_text("[kinreg]\nbroken = no_such_module\n")
-    listed = command("plugins", PYTHONPATH=os.pathsep.join([str(package.parent), *sys.path])).stdout
+    listed = process("plugins", PYTHONPATH=os.pathsep.join([str(package.parent), *sys.path])).stdout
     assert all(
         word in listed for word in ("native", "sfr_table", "No module named 'no_such_module'")
     )

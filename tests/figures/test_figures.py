@@ -1,5 +1,6 @@
 import io
 import itertools
+from functools import cache
 
 import matplotlib as mpl
 import numpy as np
@@ -24,34 +25,46 @@ def table():
 
 
 @pytest.fixture(scope="module")
-def results(table):
-    """A result for each figure."""
-    search = kinreg.search(table, predictors=PREDICTORS)
-    fit, lasso = search.fit(PREDICTORS[:3]), kinreg.lasso(table, predictors=PREDICTORS)
-    grid = {"boundaries": [], "correction_sets": [], "mass_limits": [10], "sfr_floors": []}
+def result(table):
+    """result(name) is what that figure draws. Each is made once, when it is first needed."""
+    grid = {"boundaries": [], "correction_sets": [], "sfr_floors": [], "prior_widths": []}
     survey = {"name": "simulated", "n": 700}
     off = {step: {"enabled": False} for step in ("search", "lasso", "checks", "added_value")}
     settings = kinreg.Settings(survey=survey, model={"predictors": PREDICTORS[:3]}, **off)
     noisy = kinreg.load_survey(survey, errors={"log_mass": 0.1})
-    return {
-        "straight_line": kinreg.run(settings).straight_line,
-        "classifiers": kinreg.compare_classifiers(
+    search = cache(lambda: kinreg.search(table, predictors=PREDICTORS))
+    fit = cache(lambda: search().fit(PREDICTORS[:3]))
+    lasso = cache(lambda: kinreg.lasso(table, predictors=PREDICTORS))
+    makers = {
+        "straight_line": lambda: kinreg.run(settings).straight_line,
+        "classifiers": lambda: kinreg.compare_classifiers(
             table, predictors=PREDICTORS[:2], classifiers={"Bayes": GaussianNB()}, folds=2
         ),
-        "group_effects": kinreg.fit(table, predictors=["log_mass", "(1|host)"]),
-        "zero_points": kinreg.cross_calibrate(table, noisy, columns=["log_mass"]),
-        **dict.fromkeys(["sample", "class_fractions", "spin_plane"], table),
+        "group_effects": lambda: kinreg.fit(table, predictors=["log_mass", "(1|host)"]),
+        "zero_points": lambda: kinreg.cross_calibrate(table, noisy, columns=["log_mass"]),
+        **dict.fromkeys(["sample", "class_fractions", "spin_plane"], lambda: table),
         **dict.fromkeys(["coefficients", "probability"], fit),
         **dict.fromkeys(["lasso_path", "lasso_cv"], lasso),
-        **dict.fromkeys(["predictive_checks", "calibration"], fit.check()),
-        "validation": fit.validate(table, by="log_mass"),
+        **dict.fromkeys(["predictive_checks", "calibration"], lambda: fit().check()),
+        "validation": lambda: fit().validate(table, by="log_mass"),
         "scores_by_size": search,
-        "inclusion": kinreg.average_models(search, members=2),
-        "added_value": kinreg.added_value(table, given=["log_mass"], simulations=20),
-        "attrition": kinreg.attrition(fit),
-        "robustness": kinreg.robustness(survey, predictors=PREDICTORS[:2], prior_widths=[], **grid),
-        "critical_mass": kinreg.critical_mass(table, predictors=[], simulations=39, breaks=3),
+        "inclusion": lambda: kinreg.average_models(search(), members=2),
+        "added_value": lambda: kinreg.added_value(table, given=["log_mass"], simulations=20),
+        "attrition": lambda: kinreg.attrition(fit()),
+        "robustness": lambda: kinreg.robustness(
+            survey, predictors=PREDICTORS[:2], mass_limits=[10], **grid
+        ),
+        "critical_mass": lambda: kinreg.critical_mass(
+            table, predictors=[], simulations=39, breaks=3
+        ),
     }
+
+    @cache
+    def made(name):
+        with kinreg.limit_cores(1):
+            return makers[name]()
+
+    return made
 
 
 def drawn_labels(figure):
@@ -79,12 +92,12 @@ def assert_legible(figure):
 
 
 @pytest.mark.parametrize("name", figures.__all__)
-def test_each_figure_is_legible_labelled_and_leaves_matplotlib_alone(results, name):
+def test_each_figure_is_legible_labelled_and_leaves_matplotlib_alone(result, name):
     from matplotlib import pyplot
 
     with mpl.rc_context({"font.size": 30, "text.usetex": True, "axes.grid": True}):
         before = dict(mpl.rcParams.copy())
-        figure = getattr(figures, name)(results[name])
+        figure = getattr(figures, name)(result(name))
         assert dict(mpl.rcParams.copy()) == before
     assert not pyplot.get_fignums()
     assert figure.get_figwidth() in (3.32, 6.97)
@@ -92,16 +105,16 @@ def test_each_figure_is_legible_labelled_and_leaves_matplotlib_alone(results, na
 
 
 @pytest.mark.parametrize("name", figures.__all__)
-def test_each_figure_draws_on_the_axes_given(results, name):
+def test_each_figure_draws_on_the_axes_given(result, name):
     figure = Figure()
     axes = figure.subplots(1, 8 if name == "class_fractions" else 5)
-    assert getattr(figures, name)(results[name], axes) is figure
+    assert getattr(figures, name)(result(name), axes) is figure
     assert axes[0].has_data()
     assert axes[0].get_title("left").startswith("Simulated")
 
 
-def test_a_figure_shows_in_a_notebook(results):
-    assert figures.lasso_cv(results["lasso_cv"])._repr_png_().startswith(b"\x89PNG")
+def test_a_figure_shows_in_a_notebook(result):
+    assert figures.lasso_cv(result("lasso_cv"))._repr_png_().startswith(b"\x89PNG")
 
 
 def test_awkward_names_stay_text(galaxies):
@@ -115,16 +128,16 @@ def test_awkward_names_stay_text(galaxies):
         figure.savefig(io.BytesIO(), format="pdf")
 
 
-def test_the_curve_is_the_models_prediction(results):
-    fit, at = results["probability"], {"log_sfr": [-1.5, 0.5], "round": 1}
+def test_the_curve_is_the_models_prediction(result):
+    fit, at = result("probability"), {"log_sfr": [-1.5, 0.5], "round": 1}
     lines = figures.probability(fit, at=at).axes[0].lines
     for line, log_sfr in zip(lines, at["log_sfr"], strict=True):
         galaxies = pd.DataFrame({"log_mass": line.get_xdata(), "log_sfr": log_sfr, "round": 1})
         assert line.get_ydata() == pytest.approx(fit.predict(galaxies)["p_slow"], abs=1e-5)
 
 
-def test_scores_are_on_the_deviance_scale(results):
-    search = results["scores_by_size"]
+def test_scores_are_on_the_deviance_scale(result):
+    search = result("scores_by_size")
     best = search.table.groupby("size")["elpd_loo"].max()
     line = figures.scores_by_size(search).axes[0].lines[0]
     assert line.get_ydata() == pytest.approx(2 * (best.max() - best))
@@ -165,14 +178,14 @@ def test_several_classes_are_legible(table):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda r: figures.lasso_path(r["probability"]), "kinreg.lasso, not Fit"),
-        (lambda r: figures.class_fractions(r["sample"], Figure().subplots()), "needs 8"),
-        (lambda r: figures.probability(r["probability"], column="log_mas"), "log_mass"),
-        (lambda r: figures.probability(r["probability"], at={"sfr": 1}), "other inputs"),
-        (lambda r: figures.sample(r["sample"], columns=["log_mass"]), "two continuous"),
-        (lambda r: figures.spin_plane(r["sample"].drop(columns="slow")), "slow"),
+        (lambda r: figures.lasso_path(r("probability")), "kinreg.lasso, not Fit"),
+        (lambda r: figures.class_fractions(r("sample"), Figure().subplots()), "needs 8"),
+        (lambda r: figures.probability(r("probability"), column="log_mas"), "log_mass"),
+        (lambda r: figures.probability(r("probability"), at={"sfr": 1}), "other inputs"),
+        (lambda r: figures.sample(r("sample"), columns=["log_mass"]), "two continuous"),
+        (lambda r: figures.spin_plane(r("sample").drop(columns="slow")), "slow"),
     ],
 )
-def test_mistakes_are_named(results, call, message):
+def test_mistakes_are_named(result, call, message):
     with pytest.raises(KinregError, match=message):
-        call(results)
+        call(result)

@@ -2,6 +2,7 @@
 
 import errno
 import json
+import shutil
 import subprocess
 import sys
 
@@ -53,26 +54,29 @@ KILLED = """
 import os, pathlib, sys
 from tests.study.test_folder import write
 
-steps = iter(range(int(sys.argv[2]), -1, -1))
-
 def die_in_time(event, arguments):
     if event in ("os.rename", "os.remove", "shutil.copyfile") and next(steps, 1) == 0:
         os.kill(os.getpid(), 9)
 
-sys.addaudithook(die_in_time)
-write(pathlib.Path(sys.argv[1]), {"report.html": "second", "model.kinreg": "second"})
+for folder in map(pathlib.Path, sys.argv[1:]):
+    if not os.fork():
+        steps = iter(range(int(folder.name), -1, -1))
+        sys.addaudithook(die_in_time)
+        write(folder, {"report.html": "second", "model.kinreg": "second"})
+        os._exit(0)
+    assert os.waitstatus_to_exitcode(os.wait()[1]) == -9
 """
 
 
-@pytest.mark.parametrize("step", [0, 3, 4, 6, 8])
-def test_a_kill_at_any_step_leaves_the_first_run_whole(folder, step, pytestconfig):
+def test_a_kill_at_any_step_leaves_the_first_run_whole(folder, tmp_path, pytestconfig):
     first = contents(folder)
-    command = [sys.executable, "-c", KILLED, folder, str(step)]
-    assert subprocess.run(command, cwd=pytestconfig.rootpath).returncode == -9
-    assert first in (contents(folder), contents(folder / "earlier/1"))
-    assert contents(folder) == first or "results.json" not in contents(folder)
-    write(folder, {"report.html": "third"})
-    assert (folder / "report.html").read_text() == "third"
+    copies = [shutil.copytree(folder, tmp_path / str(step)) for step in range(9)]
+    subprocess.run([sys.executable, "-c", KILLED, *copies], cwd=pytestconfig.rootpath, check=True)
+    for killed in copies:
+        assert first in (contents(killed), contents(killed / "earlier/1"))
+        assert contents(killed) == first or "results.json" not in contents(killed)
+        write(killed, {"report.html": "third"})
+        assert (killed / "report.html").read_text() == "third"
 
 
 def test_two_runs_at_once_are_refused(folder):

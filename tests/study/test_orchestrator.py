@@ -13,6 +13,7 @@ QUICK = {
     "added_value": {"simulations": 0, "spin": False, "stress": False},
     "straight_line": {"enabled": False},
     "report": {"enabled": False},
+    "compute": {"cores": 1},
 }
 OTHER = {"survey": {"name": "simulated", "selection": "manga", "n": 600}}
 
@@ -21,11 +22,12 @@ def run(**settings):
     return kinreg.run(kinreg.Settings(**QUICK | settings))
 
 
+@pytest.mark.slow
 def test_the_stored_settings_repeat_a_study_exactly(tmp_path):
     extra = {"selection": {"folds": 3}, "averaging": {}, "critical_mass": {"simulations": 39}}
     targets = {"validation": {"other": OTHER}, "prediction": {"other": OTHER}}
     extra |= {"added_value": {"simulations": 20}, "straight_line": {}}
-    run(out=tmp_path / "a", seed=7, **extra, **targets)
+    run(out=tmp_path / "a", seed=7, compute={"cores": 2}, **extra, **targets)
     stored = tmp_path / "a/settings.toml"
     kinreg.run(kinreg.Settings.from_file(stored, ["compute.cores=1"], out=tmp_path / "b"))
     files = json.loads((tmp_path / "a/results.json").read_text())["files"]

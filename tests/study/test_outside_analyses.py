@@ -82,6 +82,7 @@ def run(**settings):
     return kinreg.run(kinreg.Settings(**QUICK | settings))
 
 
+@pytest.mark.slow
 def test_a_table_a_sentence_and_a_figure_reach_every_output(tmp_path):
     class Undrawable(Analysis):
         name = "undrawable"
@@ -89,7 +90,7 @@ def test_a_table_a_sentence_and_a_figure_reach_every_output(tmp_path):
         def run(self, study):
             return AnalysisResult(figures={"nothing": Plot(lambda ax: 1 / 0, "Nothing")})
 
-    study = run(giants={"above": 10.8}, undrawable=Undrawable(), out=tmp_path)
+    study = run(giants={"above": 10.8}, undrawable=Undrawable(), out=tmp_path, compute={"cores": 2})
     count = (study.sample.table["log_mass"] > 10.8).sum()
     results = json.loads((tmp_path / "results.json").read_bytes())
     assert results["giants"]["count"] == study.giants.data["count"] == count
@@ -146,6 +147,7 @@ def test_study_and_report_name_no_analysis():
         assert not re.search(rf"\b({names})\b", code), path
 
 
+@pytest.mark.slow
 def test_an_outside_family_runs_a_default_study_in_its_own_words():
     settings = kinreg.Settings(
         survey={"name": "simulated", "n": 500},

@@ -31,6 +31,7 @@ def test_a_released_folder_opens_whole(monkeypatch):
         assert (list(table), len(table)) == (list(expected), len(expected))
 
 
+@pytest.mark.slow
 def test_the_released_settings_run_and_keep_every_key_and_file(tmp_path):
     def keys(value, path=()):
         if isinstance(value, dict):

@@ -94,6 +94,7 @@ def test_each_training_survey_is_left_out_in_turn():
     assert left_out["odd"].offset.interval()[0] > 0 > left_out["simulated"].offset.interval()[1]
 
 
+@pytest.mark.slow
 def test_a_study_of_spin_applies_its_correction_and_gives_no_slow_fraction(tmp_path):
     other = {"survey": {"name": "simulated", "n": 300, "seed": 2}}
     study = run(
@@ -105,6 +106,7 @@ def test_a_study_of_spin_applies_its_correction_and_gives_no_slow_fraction(tmp_p
         validation={"other": other},
         prediction={"other": other},
         out=tmp_path,
+        compute={"cores": 1},
     )
     assert (study.fit.family.name, list(study.skipped), study.fractions) == ("beta", [], {})
     assert study.predictions["other"]["lambda_r_edge_on_mean"].between(0, 1).all()

@@ -17,7 +17,7 @@ class Logistic(Family):
     is_softmax = True
 
     def log_probabilities(self, eta: np.ndarray) -> np.ndarray:
-        return -np.logaddexp(0.0, np.concatenate([eta, -eta]))
+        return np.minimum(np.concatenate([-eta, eta]), 0) - np.log1p(np.exp(-np.abs(eta)))
 
     def log_likelihood(self, y: np.ndarray, eta: np.ndarray, **parameters: Any) -> np.ndarray:
         own = (2 * y - 1) * eta[0]

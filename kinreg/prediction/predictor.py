@@ -23,7 +23,7 @@ from kinreg.regression.inputs import Inputs
 from kinreg.regression.trained import Trained
 
 _CHUNK_CELLS = 2**18  # classes × galaxies × draws that a thread holds in double precision
-_TASK_CELLS = 2**26
+_TASK_CELLS = 2**27
 _GROUPED_TASK_CELLS = 2**23  # group effects are held for every galaxy and draw of a task
 _DRAWS_TO_SHARE = 2048  # so that every possible row gets some
 
@@ -146,7 +146,7 @@ class Predictor:
         for some, values in self.each_chunk(rows, np.flatnonzero(remaining)):
             result[0][:, some] = mean = values.mean(axis=2)
             values -= mean[:, :, None]
-            result[1][:, some] = np.sqrt(np.square(values, out=values).mean(axis=2))
+            result[1][:, some] = np.sqrt(np.einsum("kis,kis->ki", values, values) / self.count)
         return result
 
     def softmax(self, rows: Rows, keys: np.ndarray | None = None) -> Softmax | None:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -28,11 +30,11 @@ class Observed:
     def __len__(self) -> int:
         return self.values.shape[1]
 
-    @property
+    @cached_property
     def measured(self) -> np.ndarray:
         return ~(np.isnan(self.values) | self.limited)
 
-    @property
+    @cached_property
     def exact(self) -> np.ndarray:
         return self.measured & (self.errors == 0)
 
@@ -49,13 +51,14 @@ class Observed:
         """Batches of galaxies that agree in all boolean `traits`, with their positions."""
         traits = traits[traits.any(axis=1) & ~traits.all(axis=1)]
         order = np.lexsort(traits) if len(traits) else np.arange(len(self))
-        changes = np.flatnonzero(np.diff(traits[:, order], axis=1).any(axis=0)) + 1
-        exact = self.exact
-        for group in np.split(order, changes):
-            free = int(np.sum(~exact[:, group].all(axis=1)))
-            size = max(_CELLS // (components * max(free**2, len(exact))), 1)
-            for start in range(0, len(group), size):
-                yield (galaxies := group[start : start + size]), self.take(galaxies)
+        edges = np.flatnonzero(np.diff(traits[:, order], axis=1).any(axis=0)) + 1
+        ordered = self.take(order) if len(traits) else self
+        for first, last in pairwise([0, *edges, len(self)]):
+            free = int(np.sum(~ordered.exact[:, first:last].all(axis=1)))
+            size = max(_CELLS // (components * max(free**2, len(self.flags))), 1)
+            for start in range(first, last, size):
+                batch = slice(start, min(start + size, last))
+                yield order[batch], ordered.take(batch)
 
 
 @dataclass(frozen=True, eq=False)

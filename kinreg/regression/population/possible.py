@@ -93,6 +93,8 @@ class Possibilities:
         sources = {c for name in unsure for c in behind(name, self.variables, self.conventions)}
         sentences = []
         for column, place in slices(self.variables).items():
+            if column not in sources:
+                continue
             kinds = {
                 "errors": observed.measured[place.start] & (observed.errors[place.start] > 0),
                 "upper limits": observed.limited[place.start],
@@ -100,7 +102,7 @@ class Possibilities:
             }
             counts = {kind: (rows[galaxies] & used).sum() for kind, rows in kinds.items()}
             parts = [f"{kind} for {count:,}" for kind, count in counts.items() if count]
-            if parts and column in sources:
+            if parts:
                 sentences.append(f"Modelled {column} with {' and '.join(parts)} galaxies.")
         return sentences
 

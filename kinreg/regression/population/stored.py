@@ -78,8 +78,8 @@ def surprise(mixture: Mixture, observed: Observed, judged: np.ndarray) -> np.nda
         return result
     mixture, observed = mixture.over(judged), observed.over(judged)
     for galaxies, batch in observed.alike(observed.exact, len(mixture)):
-        measured = batch.measured.sum(axis=0)
-        spread = 2 / (9 * measured.clip(1))
-        root = np.cbrt(mixture.given(batch).distance.min(axis=0) / measured.clip(1))
+        measured = len(judged) if batch.measured.all() else batch.measured.sum(axis=0).clip(1)
+        spread = 2 / (9 * measured)
+        root = np.cbrt(mixture.given(batch).distance.min(axis=0) / measured)
         result[galaxies] = np.where(measured > 1, (root - 1 + spread) / np.sqrt(spread), 0)
     return result

@@ -1,6 +1,5 @@
 """Classes from a column of labels, or from bands in λ."""
 
-from collections import Counter
 from itertools import pairwise
 from typing import Annotated, Self
 
@@ -136,7 +135,7 @@ class LambdaBands(Boundary):
     def _consistent(self) -> Self:
         if not self.edges or any(low >= high for low, high in pairwise((0, *self.edges, 1))):
             raise ValueError("edges must be one or more rising values between 0 and 1")
-        if len(self._names) != len(self.edges) + 1 or max(Counter(self._names).values()) > 1:
+        if not len(self._names) == len(set(self._names)) == len(self.edges) + 1:
             raise ValueError(f"classes must be {len(self.edges) + 1} different names, one a band")
         if self.reference is not None and self.reference not in self._names:
             raise ValueError(f"reference is not a band. {suggest(self.reference, self._names)}")
@@ -157,6 +156,5 @@ class LambdaBands(Boundary):
         return bands.cat.reorder_categories(order, ordered=False)
 
     def outline(self) -> tuple[np.ndarray, np.ndarray]:
-        return np.tile([0, 1, np.nan], len(self.edges)), np.outer(
-            self.edges, [1, 1, np.nan]
-        ).ravel()
+        ellipticity = np.tile([0, 1, np.nan], len(self.edges))
+        return ellipticity, np.outer(self.edges, [1, 1, np.nan]).ravel()

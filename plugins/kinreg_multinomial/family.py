@@ -14,6 +14,6 @@ class Multinomial(Family):
     intercept_mean = 0.0
 
     def log_probabilities(self, eta: np.ndarray) -> np.ndarray:
-        scores = np.concatenate([np.zeros_like(eta[:1]), eta])
-        scores = scores - scores.max(axis=0)
-        return scores - np.log(np.exp(scores).sum(axis=0))
+        from scipy.special import log_softmax
+
+        return log_softmax(np.concatenate([np.zeros_like(eta[:1]), eta]), axis=0)

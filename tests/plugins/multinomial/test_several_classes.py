@@ -4,7 +4,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from scipy.special import log_softmax
 
 import kinreg
 from kinreg import KinregError
@@ -14,7 +13,8 @@ from kinreg_multinomial.family import Multinomial
 
 @given(arrays(float, (3, 4, 2), elements=st.floats(-800, 800)))
 def test_the_family_is_softmax_and_with_two_classes_logistic(eta):
-    expected = log_softmax(np.concatenate([np.zeros((1, 4, 2)), eta]), axis=0)
+    scores = np.concatenate([np.zeros((1, 4, 2)), eta])
+    expected = scores - np.logaddexp.reduce(scores)
     np.testing.assert_allclose(Multinomial().log_probabilities(eta), expected, atol=1e-12)
     two = Multinomial().log_probabilities(eta[:1])
     np.testing.assert_allclose(two, Logistic().log_probabilities(eta[:1]), atol=1e-12)

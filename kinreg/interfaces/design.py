@@ -57,6 +57,7 @@ class Design(Rows):
 
     @property
     def family_parameters(self) -> tuple[Parameter, ...]:
+        """What the family fits besides the coefficients, for these classes."""
         return self.family.parameters(self.classes)
 
     @property

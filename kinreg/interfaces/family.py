@@ -10,6 +10,11 @@ import numpy as np
 from kinreg.errors import KinregError
 from kinreg.interfaces.plugin import Plugin
 
+_SHORTCUTS = {
+    "log_likelihood": ("log_probabilities",),
+    "log_likelihood_gradient": ("log_probabilities", "log_likelihood"),
+}
+
 
 @dataclass(frozen=True)
 class Parameter:
@@ -36,6 +41,7 @@ class Parameter:
         return np.exp(free) if self.constraint == "positive" else np.exp(free).cumsum(axis=-1)
 
     def unconstrain(self, values: np.ndarray) -> np.ndarray:
+        """The reverse of `constrain`."""
         if self.constraint == "real":
             return values
         return np.log(values if self.constraint == "positive" else np.diff(values, prepend=0))
@@ -74,13 +80,11 @@ class Family(Plugin):
         super().__init_subclass__(**options)
         # Never inherited: a subclass may change the link, and the kernels would not notice.
         cls.is_softmax = vars(cls).get("is_softmax", False)
-        # Nor is a parent's shortcut to the likelihood, once the probabilities have changed.
-        for parent in cls.__mro__:
-            if "log_likelihood" in vars(parent):
-                break
-            if "log_probabilities" in vars(parent):
-                cls.log_likelihood = Family.log_likelihood  # type: ignore[method-assign]
-                break
+        # Nor is a parent's shortcut, once what it leads to has changed.
+        for shortcut, sources in _SHORTCUTS.items():
+            latest = next(each for each in cls.__mro__ if vars(each).keys() & {shortcut, *sources})
+            if shortcut not in vars(latest):
+                setattr(cls, shortcut, getattr(Family, shortcut))
 
     def linear_predictors(self, classes: Sequence[str]) -> int:
         """How many rows of coefficients there are: by default one a class, less the reference."""
@@ -104,6 +108,31 @@ class Family(Plugin):
         """The log probability or density of the outcomes `y`, which broadcast against `eta[0]`."""
         log_p = self.log_probabilities(eta, **parameters)
         return np.take_along_axis(log_p, np.broadcast_to(y, log_p.shape[1:])[None], axis=0)[0]
+
+    def log_likelihood_gradient(
+        self, y: np.ndarray, eta: np.ndarray, **parameters: Any
+    ) -> np.ndarray:
+        """An optional shortcut, which makes models with groups or smooths quicker on `native`.
+
+        It only steers the chains, so three digits are enough.
+
+        Parameters
+        ----------
+        y, eta
+            (rows, 1) and (linear predictors, rows, draws).
+
+        Returns
+        -------
+        numpy.ndarray
+            (inputs, rows, draws): the derivative by each linear predictor, and then by each free
+            value of the `parameters`.
+        """
+        raise NotImplementedError
+
+    @property
+    def has_gradient(self) -> bool:
+        """Whether it defines `log_likelihood_gradient`."""
+        return type(self).log_likelihood_gradient is not Family.log_likelihood_gradient
 
     def simulate(self, eta: np.ndarray, rng: np.random.Generator, **parameters: Any) -> np.ndarray:
         """One random outcome for each element of `eta[0]`."""

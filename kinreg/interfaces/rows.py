@@ -41,9 +41,11 @@ class Block:
 
     @property
     def scale_name(self) -> str:
+        """The name of its scale among the parameters."""
         return f"sd({self.name})"
 
     def take(self, rows: np.ndarray | slice) -> Block:
+        """The same effects, for these rows."""
         return replace(self, index=_at(self.index, rows), basis=_at(self.basis, rows))
 
     def eta(self, effects: np.ndarray) -> np.ndarray:
@@ -71,6 +73,7 @@ class Rows:
 
     @property
     def galaxies(self) -> int:
+        """How many there are."""
         return len(self.x) if self.starts is None else len(self.starts) - 1
 
     def take(self, galaxies: np.ndarray | slice) -> Self:

@@ -1,11 +1,13 @@
 """Checks for a Family, on a grid of linear predictors and across its parameters' priors."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from kinreg import numerics
 from kinreg.interfaces.family import ContinuousFamily, Family
-from kinreg.testing.problems import class_names, typical
+from kinreg.testing.problems import class_names, simulated_design, typical
 from kinreg.testing.requirement import require
 
 _DRAWS = 3
@@ -87,6 +89,20 @@ def check_log_likelihood(family: Family) -> None:
             require(np.allclose(log_p[1:] - log_p[0], eta), "it is not the softmax of (0, eta)")
 
 
+def check_gradient(family: Family) -> None:
+    """`log_likelihood_gradient`, if given, is the derivative of `log_likelihood`."""
+    if family.has_gradient:
+        eta, keywords = _grid(family)
+        y = _outcomes(family, eta)
+        design = replace(simulated_design(family, len(y)), y=y[:, 0])
+        free = [p.unconstrain(keywords[p.name][:, 0].T) for p in design.family_parameters]
+        expected = numerics.differentiate(design, eta, np.hstack([np.empty((_DRAWS, 0)), *free]))
+        found, shape = family.log_likelihood_gradient(y, eta, **keywords), expected.first.shape
+        require(found.shape == shape, f"it must have the shape {shape}, not {found.shape}")
+        close = np.allclose(found, expected.first, rtol=0.01, atol=0.01)
+        require(close, "it differs from finite differences: a parameter's is by its free value")
+
+
 def check_elementwise(family: Family) -> None:
     """A galaxy's likelihood depends on its own `eta` alone, which is left as it was."""
     eta, keywords = _grid(family)
@@ -137,6 +153,7 @@ CHECKS = (
     check_parameters,
     check_sums_to_one,
     check_log_likelihood,
+    check_gradient,
     check_elementwise,
     check_far_values,
     check_simulation,

@@ -33,6 +33,13 @@ class Beta(ContinuousFamily):
         normaliser = gammaln(precision) - gammaln(a) - gammaln(b)
         return normaliser + (a - 1) * np.log(y) + (b - 1) * np.log1p(-y)
 
+    def log_likelihood_gradient(
+        self, y: np.ndarray, eta: np.ndarray, **parameters: Any
+    ) -> np.ndarray:
+        from kinreg_families.beta_gradient import gradient
+
+        return gradient(y[:, 0], eta[0], parameters["precision"][0, 0])
+
     def simulate(self, eta: np.ndarray, rng: np.random.Generator, **parameters: Any) -> np.ndarray:
         tiny = np.finfo(float).eps  # a draw can round to an end, which the support excludes
         return rng.beta(*_shapes(eta, **parameters)).clip(tiny, 1 - tiny)

@@ -259,6 +259,8 @@ FAULTS = [
     ("check_sums_to_one", broken(Beta, log_likelihood=lambda s, y, eta, **p: y * eta[0])),
     ("check_log_likelihood", broken(Logit, log_likelihood=lambda s, y, eta: y * eta[0])),
     ("check_log_likelihood", linking(lambda e: Logit().log_probabilities(2 * e), is_softmax=True)),
+    ("check_gradient", broken(Logit, log_likelihood_gradient=lambda s, y, eta: y - eta)),
+    ("check_gradient", broken(Beta, log_likelihood_gradient=lambda s, y, eta, **p: eta)),
     ("check_elementwise", linking(lambda eta: Logit().log_probabilities(eta - eta.mean()))),
     ("check_elementwise", linking(lambda eta: Logit().log_probabilities(np.negative(eta, eta)))),
     ("check_far_values", linking(lambda eta: logs(0.5 + eta / 4))),

@@ -18,11 +18,13 @@ from kinreg_native.hierarchical.likelihood import Likelihood
 from kinreg_native.hierarchical.metric import Metric
 from kinreg_native.hierarchical.singletons import Singletons, lonely_block
 from kinreg_native.hierarchical.softmax import likelihood_of
-from kinreg_native.hierarchical.tabulated import Tabulated, can_tabulate
+from kinreg_native.hierarchical.steering import OwnGradient, Tabulated, can_tabulate
 from kinreg_native.hierarchical.target import Target
 
 _ACCEPTANCE = 0.9
 _QUARTER_ORBIT = math.pi / 2  # after which a standard normal has forgotten where it began
+_SHORTEST = 1.1 * _QUARTER_ORBIT  # of trajectories, since the orbits in a heavy tail are slower
+_JITTER = 0.25  # of the size of a step
 _AIM = 1.25  # the angle that the slowest quantity should turn through
 _MOST_CELLS = 2**19  # rows × chains
 _MOST_STEPS = 128
@@ -38,7 +40,7 @@ class Chains:
         self.count, self.rng = visited[0].shape[1], rng
         self.work = 0.0
         """Gradients taken, times the rows of a small logistic model that would cost as much."""
-        self._step, self._length = 0.6, _QUARTER_ORBIT
+        self._step, self._length = 0.6, _SHORTEST
         self._adopt(target, visited)
 
     @classmethod
@@ -110,13 +112,15 @@ class Chains:
         correlation = 1 - (np.square(jumps).mean(axis=(1, 2)) / variances).min() / (2 * moved)
         ratio = _AIM / max(math.acos(min(max(correlation, 0.0), 1.0)), 1e-3)
         longest = _MOST_STEPS * self._step
-        self._length = max(_QUARTER_ORBIT, min(self._length * min(ratio, 2.5), longest))
+        self._length = max(_SHORTEST, min(self._length * min(ratio, 2.5), longest))
 
     def move(self) -> float:
         """One trajectory for each chain; returns the mean chance of acceptance."""
-        steps = min(_MOST_STEPS, math.ceil(self._length / self._step - self.rng.random() / 2))
-        # Steps of varied size keep the chains moving both beside walls and far from them.
-        angles = self.rng.uniform(0.6, 1.4, self.count)
+        steps = math.ceil(self._length / self._step - self.rng.random() / 2)
+        # A single step feels no force on its way, and leaves a chain in a heavy tail stuck.
+        steps = min(max(steps, 2), _MOST_STEPS)
+        # Steps of varied size keep the chains moving both where the density is steep and elsewhere.
+        angles = self.rng.uniform(1 - _JITTER, 1 + _JITTER, self.count)
         angles *= min(self._length / steps, 1.2 * self._step)
         momenta = self.rng.standard_normal(self.white.shape)
         before = self._density - 0.5 * np.einsum("jc,jc->c", momenta, momenta)
@@ -147,9 +151,11 @@ class Chains:
 def _quickest_likelihood(design: Design) -> Likelihood:
     if lonely_block(design) is not None:
         return Singletons(design)
-    if can_tabulate(design) and not design.family.is_softmax:
-        return Tabulated(design)
-    return likelihood_of(design)
+    if design.family.is_softmax:
+        return likelihood_of(design)
+    if design.family.has_gradient:
+        return OwnGradient(design)
+    return Tabulated(design) if can_tabulate(design) else Likelihood(design)
 
 
 def _window(target: Target, count: int) -> int:
@@ -169,8 +175,8 @@ def _advance(
 ) -> None:
     """Kick with the force that a standard normal does not explain, then turn along its orbit.
 
-    The force is limited, or a chain on a steep wall would be flung off and stuck. Any force that
-    depends only on position leaves the Metropolis step exact.
+    The force is limited, or a chain where the density is steep would be flung off and stuck. Any
+    force that depends only on position leaves the Metropolis step exact.
     """
     size, chains = white.shape
     push, cosine, sine = np.zeros(chains), np.empty(chains), np.empty(chains)

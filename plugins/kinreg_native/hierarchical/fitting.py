@@ -20,7 +20,7 @@ def fit(design: Design, seed: int, draws: int) -> Posterior:
     with single_blas_thread():
         run = Run(design, seed, draws, with_loo=draws == _LOO_DRAWS)
         posterior = _posterior(design, run, draws)
-        if run.sums:
+        if run.estimates:
             # The draws are good even if some galaxy's density is not. Asking for it raises again.
             with suppress(KinregError):
                 return replace(posterior, loo=leave_one_out(posterior, run))

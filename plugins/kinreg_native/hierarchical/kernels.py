@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from kinreg.numerics import kernel
+from kinreg.numerics import helper, kernel
 
 _LOWEST, _HIGHEST = -8.0, 25.0  # coordinates of a scale, past which its tails underflow
 
@@ -37,7 +37,7 @@ def scales(
             out[2, b, c] = rate / size
 
 
-@kernel
+@helper
 def _place(
     pull: np.ndarray, d: float, tau: np.ndarray, z: np.ndarray, u: np.ndarray, inverse: bool
 ) -> None:
@@ -49,7 +49,7 @@ def _place(
             u[c] = root * (root * pull[c] + z[c])
 
 
-@kernel
+@helper
 def _pull_back(
     force: np.ndarray,
     d: float,

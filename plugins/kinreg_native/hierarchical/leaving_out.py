@@ -22,8 +22,8 @@ _NOTICEABLE = 0.02  # the same, above which a heavy tail matters
 _FEW_GALAXIES = 400  # with fewer, each one matters more and refits cost less: doubt sooner
 _HANDFUL = 20  # with so few, the fit without one can have tails that no k shows
 _SMALL_GROUP = 30
-_STEEP = 3.0  # sd of a linear predictor, above which a galaxy can act as a wall
-_WALL = 5.0  # a fall in its log likelihood that marks one
+_STEEP = 3.0  # sd of a linear predictor, above which a galaxy can truncate the posterior
+_PLUNGE = 5.0  # a fall in its log likelihood that shows it to
 _MOST_REFITS = 100
 _MOST_NODES = 3e8  # galaxies × nodes × draws of a logistic model's quadrature
 _FEWEST_DRAWS = 500
@@ -31,11 +31,11 @@ _CELLS = 2**18  # rows × draws at a time
 
 
 def leave_one_out(posterior: Posterior, run: Run) -> Loo:
-    """`run` gave the `posterior`, and kept its sums."""
+    """`run` gave the `posterior`, and its own estimates."""
     densities = _Densities(posterior, run)
     densities.integrate()
     densities.examine_tails()
-    densities.find_walls()
+    densities.find_truncation()
     densities.refit()
     return densities.result()
 
@@ -44,16 +44,16 @@ class _Densities:
     """Plain importance sampling over every point, then mended galaxy by galaxy."""
 
     def __init__(self, posterior: Posterior, run: Run) -> None:
-        assert run.sums
-        self._posterior, self._chains, self._errors = posterior, run.chains, run.sums.errors()
+        assert run.estimates
+        self._posterior, self._chains, self._plain = posterior, run.chains, run.estimates
         self._likelihood = likelihood = run.chains.target.likelihood
         self._design, self._weights = likelihood.given, likelihood.weights
         self._draws = Draws(posterior.flat, posterior.flat_parameters)
         self._ess = float(run.ess.min())
-        self._values, self._noise = run.sums.densities, self._errors.each
+        self._values, self._noise = self._plain.densities.copy(), self._plain.noise.copy()
         self._k = np.zeros(len(self._values))
         self._noticeable = _NOTICEABLE * min(1, math.sqrt(len(self._k) / _FEW_GALAXIES))
-        self._suspect = ~(run.sums.variation <= _UNEVEN) & ~(self._noise <= self._noticeable)
+        self._suspect = ~(self._plain.variation <= _UNEVEN) & ~(self._noise <= self._noticeable)
         self._integrated, self._doubtful = np.zeros((2, len(self._values)), dtype=bool)
         self._integration_error = 0.0
 
@@ -64,7 +64,7 @@ class _Densities:
         # A value costs about a third of a slope.
         affordable = _MOST_NODES / (NODES * max(1, self._likelihood.cost / 3))
         tiny = groups.sizes <= 2
-        if self._errors.of_sum(tiny) > ELPD_AIM and tiny.sum() * _FEWEST_DRAWS < affordable:
+        if self._plain.error_of_sum(tiny) > ELPD_AIM and tiny.sum() * _FEWEST_DRAWS < affordable:
             self._integrated |= tiny
         cells = groups.sizes[self._integrated].sum() + 1
         draws = self._draws.first(max(_FEWEST_DRAWS, int(affordable / cells)))
@@ -85,7 +85,7 @@ class _Densities:
             ).pareto_k
             self._doubtful[galaxies] = self._is_doubtful(galaxies)
 
-    def find_walls(self) -> None:
+    def find_truncation(self) -> None:
         """A far outlier can fit every draw, and yet forbid much of what the others allow.
 
         It shows when the coefficients are spread a little wider.
@@ -99,8 +99,8 @@ class _Densities:
         wider = replace(draws, coefficients=draws.coefficients + deviations[: len(draws)] / 2)
         for galaxies, part in self._parts(steep):
             before, after = _log_likelihoods(part, draws), _log_likelihoods(part, wider)
-            walled = (after < before.min(axis=1, keepdims=True) - _WALL).mean(axis=1) > 0.01
-            self._doubtful[galaxies] |= walled
+            plunges = (after < before.min(axis=1, keepdims=True) - _PLUNGE).mean(axis=1) > 0.01
+            self._doubtful[galaxies] |= plunges
 
     def refit(self) -> None:
         galaxies = np.flatnonzero(self._doubtful)
@@ -121,7 +121,8 @@ class _Densities:
 
     def result(self) -> Loo:
         # These two errors come from the same points, so they are not taken to be independent.
-        shared = self._errors.of_sum(~self._integrated & ~self._doubtful) + self._integration_error
+        untouched = ~self._integrated & ~self._doubtful
+        shared = self._plain.error_of_sum(untouched) + self._integration_error
         refits = (self._weights * self._noise)[self._doubtful]
         diagnostics: dict[str, float | str] = {
             "method": self._posterior.diagnostics["method"],

@@ -11,7 +11,7 @@ import numpy as np
 from kinreg import Design
 from kinreg.numerics import differentiate, kernel, row_log_likelihood, with_certain_labels
 
-_CELLS = 2**14  # rows × chains that a family's own code gets at a time
+_CELLS = 2**16  # values that a family's own code gets at a time
 _STEP = 0.1  # in a linear predictor, over which a curvature is measured
 
 
@@ -106,31 +106,38 @@ class Likelihood:
         self, eta: np.ndarray, free: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Both gradients, and the log likelihood of each galaxy of `design`."""
-        by_eta, by_free = np.empty_like(eta), np.empty_like(free)
+        by_eta, by_free = np.empty_like(eta), np.zeros_like(free)
         values = np.empty((self.design.galaxies, eta.shape[2]))
         weights = self.design.each_row(self._copy_weights)[:, None]
-        for chains in _few_chains(eta):
+        stencil = 1 + 2 * (len(eta) + len(free))  # values behind each set of derivatives
+        for part, galaxies, rows in _parts(self._outcomes, stencil * eta.shape[2]):
             with np.errstate(all="ignore"):
-                found = differentiate(self._outcomes, eta[..., chains], free.T[chains])
-                first = (found.first * (weights * found.shares)).clip(-1e15, 1e15)
-            by_eta[..., chains], by_free[:, chains] = first[: len(eta)], first[len(eta) :].sum(1)
-            values[:, chains] = found.log_likelihood
+                found = differentiate(part, eta[:, rows], free.T)
+                first = (found.first * (weights[rows] * found.shares)).clip(-1e15, 1e15)
+            by_eta[:, rows], values[galaxies] = first[: len(eta)], found.log_likelihood
+            by_free += first[len(eta) :].sum(axis=1)
         return by_eta, by_free, values
 
 
 def exact_log_likelihood(design: Design, eta: np.ndarray, free: np.ndarray) -> np.ndarray:
     """(galaxies, chains), in double precision."""
     values = np.empty((design.galaxies, eta.shape[2]))
-    for chains in _few_chains(eta):
-        rows = row_log_likelihood(design, eta[..., chains].astype(float), free.T[chains])
-        values[:, chains] = design.log_mean(rows)
+    for part, galaxies, rows in _parts(design, eta.shape[2]):
+        by_row = row_log_likelihood(part, eta[:, rows].astype(float), free.T)
+        values[galaxies] = part.log_mean(by_row)
     return values
 
 
-def _few_chains(eta: np.ndarray) -> Iterator[slice]:
-    """So that a family's temporary arrays stay small."""
-    step = max(1, _CELLS // eta.shape[1])
-    return (slice(start, start + step) for start in range(0, eta.shape[2], step))
+def _parts(design: Design, per_row: int) -> Iterator[tuple[Design, slice, slice]]:
+    """A few galaxies at a time, so that a family's temporary arrays stay in the cache.
+
+    Each part comes with the positions of its galaxies, and of their rows.
+    """
+    step = max(1, _CELLS * design.galaxies // (len(design.x) * per_row))
+    for start in range(0, design.galaxies, step):
+        ends = [start, min(start + step, design.galaxies)]
+        rows = slice(*(ends if design.starts is None else design.starts[ends]))
+        yield design if step >= design.galaxies else design.take(slice(*ends)), slice(*ends), rows
 
 
 def _weights(design: Design) -> np.ndarray:

@@ -29,43 +29,38 @@ class RatioSums:
         _add(single, self._typical, self._weights, self._sums[team], self._squares[team])
         self._counts[team] += pointwise.shape[1]
 
-    @property
-    def densities(self) -> np.ndarray:
-        """Log densities, less the bias that noise gives the log of a mean."""
-        shares = self._shares()
-        logs = np.log(self._totals()) + _scatter(shares - 1 / shares.shape[2]) ** 2 / 2
-        logs[1, self._weights == 1] = np.log(self._counts.sum())
-        return self._typical + logs[1] - logs[0]
-
-    @property
-    def variation(self) -> np.ndarray:
-        """The ratios' standard deviation over their mean."""
-        squares = self._squares.sum(axis=0) * self._counts.sum() / self._totals()[0] ** 2
-        return np.sqrt((squares - 1).clip(min=0))
-
-    def errors(self) -> Errors:
-        ratios, products = self._shares()
-        return Errors(products - ratios, self._weights)
-
-    def _totals(self) -> np.ndarray:
-        return self._sums.sum(axis=3).sum(axis=0, dtype=float)
-
-    def _shares(self) -> np.ndarray:
-        """Each chain's share of each sum: (2, galaxies, chains)."""
-        return np.concatenate(self._sums, axis=2) / self._totals()[:, :, None].astype(np.float32)
+    def estimates(self) -> Estimates:
+        """What the points so far give."""
+        count, shares = self._counts.sum(), np.concatenate(self._sums, axis=2)
+        totals = np.einsum("kic->ki", shares).astype(float)
+        shares /= totals[:, :, None].astype(np.float32)  # each chain's share of each sum
+        influence = shares[1] - shares[0]
+        # Less the bias that noise gives the log of a mean.
+        shares -= np.float32(1 / shares.shape[2])
+        logs = np.log(totals) + _scatter(shares) ** 2 / 2
+        logs[1, self._weights == 1] = np.log(count)
+        squares = self._squares.sum(axis=0) * count / totals[0] ** 2
+        variation = np.sqrt((squares - 1).clip(min=0))
+        densities = self._typical + logs[1] - logs[0]
+        return Estimates(densities, _scatter(influence), variation, influence, self._weights)
 
 
-class Errors:
-    """Monte Carlo errors, from the part (galaxies, batches) that each independent batch has."""
+@dataclass(frozen=True, eq=False)
+class Estimates:
+    """Every galaxy's log density by plain importance sampling."""
 
-    def __init__(self, influence: np.ndarray, weights: np.ndarray) -> None:
-        self._influence, self._weights = influence, weights
-        self.each = _scatter(influence)
-        """Of each log density."""
+    densities: np.ndarray
+    noise: np.ndarray
+    """The Monte Carlo error of each."""
+    variation: np.ndarray
+    """Its ratios' standard deviation over their mean."""
+    influence: np.ndarray
+    """(galaxies, chains): each chain's part in each error."""
+    weights: np.ndarray
 
-    def of_sum(self, galaxies: np.ndarray) -> float:
-        """Of the weighted sum over those under a mask."""
-        return float(_scatter((self._weights * galaxies) @ self._influence))
+    def error_of_sum(self, galaxies: np.ndarray) -> float:
+        """The Monte Carlo error of the weighted sum over those under a mask."""
+        return float(_scatter((self.weights * galaxies) @ self.influence))
 
 
 def _scatter(influence: np.ndarray) -> np.ndarray:

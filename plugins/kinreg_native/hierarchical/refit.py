@@ -17,7 +17,7 @@ def refit(
 ) -> tuple[float, float]:
     """The log density and its error. `with_it` is its log likelihood at draws of the full fit.
 
-    A surprising galaxy is explained by few points of the fit without it, and a galaxy that walls
+    A surprising galaxy is explained by few points of the fit without it, and a galaxy that cuts
     off a region hides it from the full fit. Bridge sampling between the two copes with both.
     """
     likelihood = full.target.likelihood
@@ -36,11 +36,11 @@ def refit(
 def _bridge(without: np.ndarray, with_it: np.ndarray, weight: float) -> tuple[float, float]:
     """The optimal bridge (Meng & Wong 1996). `without` is (iterations, chains)."""
     pooled = np.append(without, with_it).clip(min=-1e6)
-    tilts = weight * pooled
+    log_ratios = weight * pooled
     # The chances that each point came from the full fit must add up to that fit's draws.
-    bracket = tilts.min() - 30, tilts.max() + 30
-    shift = brentq(lambda shift: expit(tilts - shift).sum() - len(with_it), *bracket)
-    chances, log_weights = expit(tilts - shift), log_softmax(log_expit(shift - tilts))
+    bracket = log_ratios.min() - 30, log_ratios.max() + 30
+    shift = brentq(lambda shift: expit(log_ratios - shift).sum() - len(with_it), *bracket)
+    chances, log_weights = expit(log_ratios - shift), log_softmax(log_expit(shift - log_ratios))
     density = logsumexp(log_weights + pooled)
     influence = np.exp(log_weights + pooled - density) - np.exp(log_weights)
     overlap = 1 / (chances @ (1 - chances) + 1e-300) - 1 / without.size - 1 / len(with_it)

@@ -8,7 +8,7 @@ import numpy as np
 from kinreg import Design, map_threads
 from kinreg_native.hierarchical.chains import Chains
 from kinreg_native.hierarchical.diagnostics import out_of_reach, stalled_share, summary_sizes
-from kinreg_native.hierarchical.ratios import RatioSums
+from kinreg_native.hierarchical.ratios import Estimates, RatioSums
 
 ELPD_AIM = 0.1
 """The Monte Carlo error of the ELPD, above which more work is done."""
@@ -35,8 +35,8 @@ class Run:
     ----------
     chains
         One team. All have the same target and metric.
-    sums
-        What leave-one-out needs of every point, if it was asked for.
+    estimates
+        Leave-one-out densities from every point, if they were asked for.
     ess
         The effective sample size of each of the target's reported quantities.
     """
@@ -45,7 +45,8 @@ class Run:
         self.chains = first = Chains.start(design, np.random.default_rng(seed))
         self._teams = first.teams(_TEAMS)
         weights = first.target.likelihood.weights
-        self.sums = RatioSums(first.pointwise, weights, _TEAMS) if with_loo else None
+        self._sums = RatioSums(first.pointwise, weights, _TEAMS) if with_loo else None
+        self.estimates: Estimates | None = None
         self._reported: list[list[np.ndarray]] = [[] for _ in self._teams]
         self._width = _TEAMS * first.count
         room = min(int(_MOST_STORED / len(first.white)), 6 * draws)
@@ -81,6 +82,7 @@ class Run:
             map_threads(partial(self._advance, more), range(_TEAMS))
             reported = np.concatenate([np.stack(team, axis=1) for team in self._reported], axis=2)
             self.ess = summary_sizes(reported)
+            self.estimates = self._sums.estimates() if self._sums else None
             ess, taken = max(self.ess.min(), 1.0), self.iterations * self._width
             spent = sum(team.work for team in self._teams) / _BUDGET
             # Chains stall where the steps are too long, and so hardly enter such a region either.
@@ -101,11 +103,10 @@ class Run:
             points = taken * (min(1.03 * shortfall, 3) - 1)
 
     def _wanted_for_loo(self, ess: float, draws: int) -> float:
-        if self.sums is None:
+        if self.estimates is None:
             return 0.0
-        errors = self.sums.errors()
         # The noisiest galaxies will be dealt with one by one.
-        error = errors.of_sum(errors.each < ELPD_AIM / 2)
+        error = self.estimates.error_of_sum(self.estimates.noise < ELPD_AIM / 2)
         return min(ess * (error / ELPD_AIM) ** 2, _MOST_PER_DRAW * draws)
 
     def _advance(self, iterations: int, team: int) -> None:
@@ -113,8 +114,8 @@ class Run:
         for iteration in range(len(reported), len(reported) + iterations):
             chains.move()
             reported.append(chains.target.reported(chains.metric.points(chains.white)))
-            if self.sums:
-                self.sums.add(team, chains.pointwise)
+            if self._sums:
+                self._sums.add(team, chains.pointwise)
             stride = self._stride(iteration + 1)
             if stride > self._stride(iteration):
                 for slot in range(1, math.ceil(len(stored) / 2)):

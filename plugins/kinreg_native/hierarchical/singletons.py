@@ -90,10 +90,8 @@ class Singletons(Softmax):
         nodes = _NODES[:, None] + _SPACING * rng.random(scale.shape)
         chosen = rng.random(eta.shape[1:], np.float32)
         _choose(eta[0], self._signs, self.weights, *_rule(nodes, scale), chosen)
-        steps = (nodes[0] * scale).astype(np.float32) + chosen * (_SPACING * scale).astype(
-            np.float32
-        )
-        return steps * (self._signs * self._alone[:, None])
+        first, spacing = ((each * scale).astype(np.float32) for each in (nodes[0], _SPACING))
+        return (first + chosen * spacing) * (self._signs * self._alone[:, None])
 
 
 def _rule(nodes: np.ndarray, scale: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -151,10 +149,9 @@ def _choose(
     one, chains = np.float32(1), eta.shape[1]
     odds, below = np.empty(chains, np.float32), np.zeros((len(masses) + 1, chains), np.float32)
     for i in range(len(eta)):
+        weight = np.float32(weights[i])
         for c in range(chains):
-            odds[c] = single_exp(min(-signs[i, 0] * eta[i, c], np.float32(40))) * np.float32(
-                weights[i]
-            )
+            odds[c] = weight * single_exp(min(-signs[i, 0] * eta[i, c], np.float32(40)))
         for q in range(len(masses)):
             for c in range(chains):
                 below[q + 1, c] = below[q, c] + masses[q, c] / (one + odds[c] * factors[q, c])

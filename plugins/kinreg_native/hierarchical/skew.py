@@ -7,7 +7,7 @@ _MOST_SKEW = 0.8
 
 
 class Skew:
-    """Maps standard normal points onto ones with a wall on one side and a long tail on the other.
+    """Maps standard normal points onto ones with one sharp edge and one long tail.
 
     Along its direction, s becomes `shift + width * (s + skew * √(s² + 1))`.
     """
@@ -60,5 +60,5 @@ class Skew:
     def _derivatives(self, s: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The map's slope, and the slope of the log of that."""
         root = np.hypot(s, 1)
-        tilt = 1 + self._skew * s / root
-        return self._width * tilt, self._skew / (root**3 * tilt)
+        stretch = 1 + self._skew * s / root
+        return self._width * stretch, self._skew / (root**3 * stretch)

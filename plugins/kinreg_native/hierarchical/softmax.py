@@ -27,10 +27,8 @@ class Softmax(Likelihood):
     def _differentiate(
         self, eta: np.ndarray, free: np.ndarray, *, with_values: bool = True
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        by_eta, values = (
-            np.empty_like(eta),
-            np.empty((self.design.galaxies, eta.shape[2]), eta.dtype),
-        )
+        by_eta = np.empty_like(eta)
+        values = np.empty((self.design.galaxies, eta.shape[2]), eta.dtype)
         outcomes = read_only(self.design.y), self._copy_weights
         if len(eta) == 1 and self.design.starts is None:
             _logistic(eta[0], *outcomes, by_eta[0], values, with_values)

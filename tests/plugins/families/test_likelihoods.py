@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
-from scipy.special import expit
+from scipy.special import digamma, expit
 
 from kinreg import Family
 from kinreg_families import Beta, Ordinal, Probit
@@ -21,6 +21,29 @@ def test_beta_density_for_tables_of_any_size(seed, rows, draws, log_precision):
     expected = stats.beta.logpdf(y, expit(eta[0]) * precision[0], expit(-eta[0]) * precision[0])
     found = Beta().log_likelihood(y, eta, precision=precision)
     assert np.allclose(found, expected, rtol=1e-9, atol=1e-8)
+
+
+@given(seeds, st.floats(-3, 4))
+def test_beta_gradient_is_that_of_the_digamma_function(seed, log_precision):
+    rng = np.random.default_rng(seed)
+    y, eta = rng.uniform(1e-6, 1 - 1e-6, (30, 1)), rng.normal(0, 4, (1, 30, 9))
+    precision = 10**log_precision * rng.uniform(0.5, 2, (1, 1, 9))
+    a, b = expit([eta[0], -eta[0]]) * precision
+    by_a, by_b = digamma(precision[0]) - digamma([a, b]) + np.log([y, 1 - y])
+    expected = [a * b / precision[0] * (by_a - by_b), a * by_a + b * by_b]
+    found = Beta().log_likelihood_gradient(y, eta, precision=precision)
+    np.testing.assert_allclose(found, expected, rtol=1e-3, atol=1e-3 + 1e-6 * precision.max())
+
+
+def test_a_subclass_with_another_density_does_not_inherit_the_gradient():
+    class Flatter(Beta):
+        def log_likelihood(self, y, eta, **parameters):
+            return super().log_likelihood(y, eta / 2, **parameters)
+
+    class Renamed(Beta):
+        scale = "logit"
+
+    assert (Flatter().has_gradient, Renamed().has_gradient) == (False, True)
 
 
 def test_ordinal_probabilities_are_differences_of_logistic_functions():

@@ -14,12 +14,13 @@ from scipy.stats import norm
 import kinreg
 from kinreg import Block, Design
 from kinreg.numerics import constrain, free_priors
+from kinreg.testing.problems import simulated_design
 from kinreg_families import Beta, Ordinal, Probit
 from kinreg_multinomial import Multinomial
 from kinreg_native import Native
 from kinreg_native.hierarchical import effects, leaving_out, run, singletons
 from kinreg_native.hierarchical.likelihood import Likelihood
-from kinreg_native.hierarchical.tabulated import Tabulated
+from kinreg_native.hierarchical.steering import OwnGradient, Tabulated
 
 
 def watched(design, coefficients, parameters):
@@ -121,7 +122,7 @@ def test_the_dearer_routes_to_leave_one_out_agree(name, route, monkeypatch):
     np.testing.assert_allclose(loo.pointwise, brute_force(TINY[name])[1], atol=0.08)
 
 
-def test_a_far_outlier_that_walls_off_the_posterior_is_refitted():
+def test_a_far_outlier_that_truncates_the_posterior_is_refitted():
     design = tiny()
     design.x[0, 1] = 300 * (1 - 2 * design.y[0])
     loo = Native().loo(design, 1)
@@ -136,6 +137,16 @@ def test_a_table_gives_the_familys_own_slopes():
     found, expected = Tabulated(design).slopes(eta, free), Likelihood(design).slopes(eta, free)
     np.testing.assert_allclose(found[0], expected[0], atol=0.015)
     np.testing.assert_allclose(found[1], expected[1], atol=1)
+
+
+@pytest.mark.parametrize("features", [(), ("weights", "possible_rows")])
+def test_a_familys_gradient_gives_the_slopes_of_its_likelihood(features):
+    design, rng = simulated_design(Beta(), 50, features), np.random.default_rng(0)
+    eta = rng.normal(0, 1, (1, len(design.x), 4)).astype(np.float32)
+    free = rng.normal(2, 0.5, (1, 4))
+    found, expected = OwnGradient(design).slopes(eta, free), Likelihood(design).slopes(eta, free)
+    np.testing.assert_allclose(found[0], expected[0], atol=0.003)
+    np.testing.assert_allclose(found[1], expected[1], atol=0.05)
 
 
 def on_a_grid(slow, sizes):

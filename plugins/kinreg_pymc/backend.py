@@ -23,7 +23,7 @@ class PyMC(NutsBackend):
         try:
             import nutpie
 
-            from kinreg_pymc.model import compiled_for
+            from kinreg_pymc.compilation import compiled_for
         except ImportError as error:
             raise KinregError(
                 f'The pymc backend needs PyMC and nutpie ({error}): pip install "kinreg[pymc]".'
@@ -55,4 +55,4 @@ class PyMC(NutsBackend):
             name: trace["sample_stats"][name].to_numpy()
             for name in ("diverging", "energy", "n_steps")
         }
-        return Chains(trace["posterior"]["z"].to_numpy()[:, :, : whitening.size], statistics)
+        return Chains(trace["posterior"]["z"].to_numpy(), statistics)

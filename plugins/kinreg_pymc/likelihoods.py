@@ -1,6 +1,7 @@
-"""Each row's log likelihood up to a constant, from eta (linear predictors, rows).
+"""Each row's log likelihood up to a constant, from `eta` (rows,).
 
-`free` holds the free values of the family's parameters.
+For the multinomial it is (linear predictors, rows). `free` holds the free values of the family's
+parameters.
 """
 
 import pymc as pm
@@ -12,7 +13,7 @@ _INFINITY = 1e30  # one that arithmetic survives
 
 
 def logistic(y: Tensor, eta: Tensor, free: Tensor) -> Tensor:
-    return -pt.softplus((1 - 2 * y) * eta[0])
+    return -pt.softplus((1 - 2 * y) * eta)
 
 
 def multinomial(y: Tensor, eta: Tensor, free: Tensor) -> Tensor:
@@ -23,19 +24,19 @@ def multinomial(y: Tensor, eta: Tensor, free: Tensor) -> Tensor:
 
 
 def probit(y: Tensor, eta: Tensor, free: Tensor) -> Tensor:
-    return pm.logcdf(pm.Normal.dist(), (2 * y - 1) * eta[0])
+    return pm.logcdf(pm.Normal.dist(), (2 * y - 1) * eta)
 
 
 def ordinal(y: Tensor, eta: Tensor, free: Tensor) -> Tensor:
     cuts = pt.concatenate([[-_INFINITY, 0.0], pt.exp(free).cumsum(), [_INFINITY]])
     below, above = cuts[:-1], cuts[1:]
     gaps = pt.log1mexp(below - above)
-    return gaps[y] - pt.softplus(below[y] - eta[0]) - pt.softplus(eta[0] - above[y])
+    return gaps[y] - pt.softplus(below[y] - eta) - pt.softplus(eta - above[y])
 
 
 def beta(y: Tensor, eta: Tensor, free: Tensor) -> Tensor:
-    precision = pt.exp(free[0])
-    a, b = precision * pt.sigmoid(eta[0]), precision * pt.sigmoid(-eta[0])
+    precision = pt.exp(free.sum())  # of one value
+    a, b = precision * pt.sigmoid(eta), precision * pt.sigmoid(-eta)
     return pt.gammaln(precision) - pt.gammaln(a) - pt.gammaln(b) + a * pt.log(y) + b * pt.log1p(-y)
 
 

@@ -1,65 +1,44 @@
-"""The PyMC model, written so that one compilation serves every subset.
+"""The PyMC model. No size is fixed in it, so that one compilation serves every subset."""
 
-The data can change shape after compilation, but the number of parameters cannot. So the model has
-spare ones, each a unit normal that the likelihood never sees.
-"""
-
-import threading
-from functools import cache
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
-import nutpie
 import pymc as pm
 import pytensor
 import pytensor.tensor as pt
-from nutpie.sample import CompiledModel
 from pytensor.tensor import TensorVariable as Tensor
 
 from kinreg import Design
 from kinreg.mcmc import Whitening
 from kinreg_pymc.likelihoods import BY_FAMILY
 
-_FEWEST_PARAMETERS = 16
-_compiling = threading.Lock()
-
 
 class Structure(NamedTuple):
     """All that a compilation depends on."""
 
     family: str
-    parameters: int
     data: tuple[tuple[str, int, str], ...]
     """Each array's name, number of dimensions and dtype."""
 
 
-def compiled_for(design: Design, whitening: Whitening) -> CompiledModel:
-    """The compiled model holding this design. The first parameters of `z` are the real ones."""
-    structure, data = translate(design, whitening)
-    with _compiling:
-        return _compile(structure).with_data(**data)
-
-
 def translate(design: Design, whitening: Whitening) -> tuple[Structure, dict[str, np.ndarray]]:
     """The model that a design needs, and the arrays to put in it."""
-    effects = whitening.effects
-    parameters = max(_FEWEST_PARAMETERS, 1 << (whitening.size - 1).bit_length())
-    data = {
-        "xt": design.x.T,
-        "y": design.each_row(design.y),
-        "priors": whitening.priors(design),
-        "centre": whitening.centre,
-        "origin": whitening.origin,
-        "axes": np.pad(whitening.axes, ((0, 0), (0, parameters - len(whitening.axes)))),
-        "spare": (np.arange(parameters) >= whitening.size).astype(float),
-        **_galaxies(design),
-    }
+    effects, count = whitening.effects, whitening.centre.size
+    # Sliced here, since every slice of a graph is more to compile.
+    parts = {"beta": slice(count), "free": slice(count, None)}
+    data = {"xt": design.x.T, "y": design.each_row(design.y), **_galaxies(design)}
+    for part, span in parts.items():
+        if len(origin := whitening.origin[span]):
+            mean, scale = whitening.priors(design)[:, span]
+            own = {"origin": origin, "axes": whitening.axes[span], "mean": mean, "scale": scale}
+            data |= {f"{part}_{name}": values for name, values in own.items()}
     if design.blocks:
         names = ("scale_prior", "block_of", "information", "pull", "coupling", "basis", "index")
         data |= {name: np.array(values) for name in names if len(values := getattr(effects, name))}
     family = "logistic" if design.family.is_softmax and design.shape[0] == 1 else design.family.name
     arrays = tuple((name, values.ndim, values.dtype.name) for name, values in data.items())
-    return Structure(family, parameters, arrays), data
+    return Structure(family, arrays), data
 
 
 def _galaxies(design: Design) -> dict[str, np.ndarray]:
@@ -78,33 +57,25 @@ def _galaxies(design: Design) -> dict[str, np.ndarray]:
     }
 
 
-@cache
-def _compile(structure: Structure) -> CompiledModel:
-    # Numba compiles the density. The C++ compiler would only be spent on the starting points.
-    with pytensor.config.change_flags(cxx=""):
-        return nutpie.compile_pymc_model(build(structure), backend="numba", freeze_model=False)
-
-
 def build(structure: Structure) -> pm.Model:
-    """The model, with arrays that only stand in for a design's."""
+    """The model, with arrays that only stand in for a design's.
+
+    Its variables, end to end, are the whitened coordinates.
+    """
     with pm.Model() as model:
         data = {
             name: pm.Data(name, np.ones((2,) * dimensions, dtype))
             for name, dimensions, dtype in structure.data
         }
-        z = pm.Flat("z", shape=structure.parameters)
-        pm.Potential("spare_prior", -0.5 * (data["spare"] * z**2).sum())
-
-        # Linear in z, so the Jacobian is constant and the priors are exactly the design's.
-        theta, centre = data["origin"] + data["axes"] @ z, data["centre"]
-        pm.Potential("prior", -0.5 * (((theta - data["priors"][0]) / data["priors"][1]) ** 2).sum())
-        beta = theta[: centre.size].reshape(centre.shape)
-        single = structure.family != "multinomial"
-        eta = (beta[0] @ data["xt"])[None] if single else beta @ data["xt"]
+        z = pm.Flat("z", shape=data["beta_axes"].shape[1])
+        beta, free = _normal("beta", z, data), _normal("free", z, data)
+        if structure.family == "multinomial":
+            beta = beta.reshape((-1, data["xt"].shape[0]))
+        eta = beta @ data["xt"]
         if "pull" in data:
-            eta += _effects(z, data)
+            eta += _effects(z, beta, data)
 
-        log_p = BY_FAMILY[structure.family](data["y"], eta, theta[centre.size :])
+        log_p = BY_FAMILY[structure.family](data["y"], eta, free)
         pm.Potential("likelihood", (data["weights"] * log_p).sum())
         if "several_rows" in data:
             # The mean over a galaxy's rows is their sum, up to a constant.
@@ -115,20 +86,39 @@ def build(structure: Structure) -> pm.Model:
     return model
 
 
-def _effects(z: Tensor, data: dict[str, Tensor]) -> Tensor:
+def _normal(part: str, z: Tensor, data: dict[str, Tensor]) -> Tensor:
+    """The coefficients or the family's free values. Adds their prior."""
+    if f"{part}_origin" not in data:
+        return pt.zeros(0)
+    # Linear in z, so the Jacobian is constant and the priors are exactly the design's.
+    values = data[f"{part}_origin"] + data[f"{part}_axes"] @ z
+    scores = (values - data[f"{part}_mean"]) / data[f"{part}_scale"]
+    pm.Potential(f"{part}_prior", -0.5 * (scores**2).sum())
+    return values
+
+
+def _effects(z: Tensor, beta: Tensor, data: dict[str, Tensor]) -> Tensor:
     """What the blocks add to eta, as `kinreg.mcmc.Effects` defines it. Adds their priors."""
-    fixed, blocks = data["origin"].size, data["scale_prior"].size
-    t, own = z[fixed : fixed + blocks], z[fixed + blocks : fixed + blocks + data["pull"].size]
+    t = pm.Flat("t", shape=data["scale_prior"].shape[0])
+    own = pm.Flat("own", shape=data["pull"].shape[0])
     relative = pt.softplus(t)
     scale = (data["scale_prior"] * relative)[data["block_of"]]
     shrink = 1 / pt.sqrt(1 + scale**2 * data["information"])
-    standard = shrink * (own + scale * shrink * (data["pull"] - data["coupling"] @ z[:fixed]))
+    standard = shrink * (own + scale * shrink * (data["pull"] - data["coupling"] @ z))
     pm.Potential("scales", -(0.5 * relative**2 + pt.softplus(-t)).sum())
     pm.Potential("effects", (pt.log(shrink) - 0.5 * standard**2).sum())
 
-    effects, added = (scale * standard).reshape((data["centre"].shape[0], -1)), pt.zeros(())
+    effects, added = scale * standard, pt.zeros(())
+    if beta.ndim == 2:
+        effects = effects.reshape((beta.shape[0], -1))
     if "basis" in data:
-        added += effects[:, : data["basis"].shape[0]] @ data["basis"]
+        added += effects[..., : data["basis"].shape[0]] @ data["basis"]
     if "index" in data:
-        added += effects[:, data["index"]].sum(axis=1)
+        added += effects[..., data["index"]].sum(axis=-2)
     return added
+
+
+def variables(whitening: Whitening) -> list[slice]:
+    """Where each of the model's variables lies among the whitened coordinates."""
+    sizes = len(whitening.axes), len(whitening.effects.blocks), len(whitening.effects.pull)
+    return [slice(*ends) for ends in pairwise(accumulate(filter(None, sizes), initial=0))]

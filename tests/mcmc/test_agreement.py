@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import kinreg
+from kinreg.mcmc import Whitening
 from kinreg.registry import create
 from kinreg.testing import checks_for
 from kinreg.testing.problems import simulated_design
@@ -30,6 +31,7 @@ class SoftmaxPyMC(PyMC):
     families, features = ("logistic", "multinomial"), ()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("check", [*checks_for(SoftmaxStan()), *checks_for(SoftmaxPyMC())], ids=str)
 def test_samplers_conform(usable, check):
     usable(check.subject)
@@ -83,6 +85,7 @@ def test_stan_agrees_with_the_references_beyond_the_paper(
     assert fit.score().value == pytest.approx(model["elpd_loo"], abs=0.25)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", ["native", "stan", "pymc"])
 def test_preferred_sami_model_agrees_with_the_reference_and_arviz(
     usable, sami, stan_subsets, backend
@@ -158,12 +161,14 @@ def atlas3d(usable, shared):
     return fit, long_run
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [1, 2, 3])
 def test_native_agrees_with_stan_on_four_classes(atlas3d, seed):
     fit, long_run = atlas3d
     assert_agree(fit("native", seed), long_run)
 
 
+@pytest.mark.slow
 def test_pymc_agrees_with_stan_on_four_classes(usable, atlas3d):
     fit, long_run = atlas3d
     assert_agree(fit({"name": usable("pymc"), "draws": 4000}), long_run)
@@ -191,13 +196,17 @@ def test_complete_separation_agrees_with_quadrature(usable, backend):
 
 def test_pymc_compiles_once_for_all_subsets(usable, galaxies):
     kinreg.fit(galaxies, predictors=[], backend=usable("pymc"))
-    from kinreg_pymc.model import _compile
+    from kinreg_pymc.compilation import _compile
+    from kinreg_pymc.model import translate
 
     compiled = _compile.cache_info().misses
-    kinreg.fit(galaxies[:99], predictors=["log_mass", "log_sfr", "noise"], backend="pymc")
+    fit = kinreg.fit(galaxies[:99], predictors=["log_mass", "log_sfr", "noise"], backend="pymc")
     assert _compile.cache_info().misses == compiled
+    function, _ = _compile(translate(fit.design, Whitening.of(fit.design))[0])
+    assert len(function.signatures) == 1
 
 
+@pytest.mark.slow
 def test_a_stan_search_is_the_same_in_worker_processes(usable, galaxies):
     options = {"predictors": ["log_mass", "noise"], "backend": usable("stan"), "seed": 3}
     with kinreg.limit_cores(1):

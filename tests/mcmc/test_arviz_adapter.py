@@ -24,8 +24,11 @@ def elpd(result):
     return result.elpd if hasattr(result, "elpd") else result.elpd_loo
 
 
-@pytest.mark.parametrize("backend", ["native", "stan", "pymc"])
-@pytest.mark.parametrize("outcome", ["slow", "kind"])
+# The outcome decides the tree's dimensions, and the backend only its sampler's statistics.
+@pytest.mark.parametrize(
+    ("backend", "outcome"),
+    [("native", "slow"), ("native", "kind"), ("stan", "kind"), ("pymc", "slow")],
+)
 def test_summary_loo_and_plots_work(az, usable, galaxies, backend, outcome):
     table = galaxies.assign(kind=galaxies["slow"] + (galaxies["noise"] > 0.3))[:150]
     fit = kinreg.fit(table, outcome=outcome, predictors=["log_mass"], backend=usable(backend))

@@ -56,13 +56,14 @@ def interpreted(structure):
 
 def in_pymc(design, whitening, points):
     import_legacy_arviz()
-    from kinreg_pymc.model import translate
+    from kinreg_pymc.model import translate, variables
 
     structure, data = translate(design, whitening)
     model, density = interpreted(structure)
     for name, values in data.items():
         model[name].set_value(values.astype(model[name].dtype))
-    return [density({"z": np.pad(z, (0, structure.parameters - len(z)))}) for z in points]
+    spans = dict(zip((each.name for each in model.value_vars), variables(whitening), strict=True))
+    return [density({name: z[span] for name, span in spans.items()}) for z in points]
 
 
 @pytest.mark.parametrize("family", Stan.families)

@@ -20,7 +20,8 @@ assert (logging.root.level, len(logging.root.handlers)) == (logging.INFO, 1)
 """
 
 
-@pytest.mark.parametrize("backend", ["stan", pytest.param("pymc", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("backend", ["stan", "pymc"])
 def test_a_fit_prints_nothing_and_stan_leaves_no_files(usable, backend, tmp_path):
     result = subprocess.run(
         [sys.executable, "-c", SCRIPT, usable(backend)],

@@ -16,6 +16,7 @@ ARCHIVES = {
 }
 # The other analyses refit many times, or need further surveys, and have tests of their own.
 QUICK_ANALYSES = {"attrition", "averaging", "checks"}
+SLOW = {"native-check_features", "native-check_thread_safety"}
 CHECKS = [
     check
     for plugin in BUILT_INS
@@ -29,11 +30,16 @@ def test_none_failed_to_load():
     assert not registry().failures
 
 
-@pytest.mark.parametrize("check", CHECKS, ids=str)
+@pytest.mark.parametrize(
+    "check",
+    [pytest.param(check, marks=[pytest.mark.slow] * (str(check) in SLOW)) for check in CHECKS],
+    ids=str,
+)
 def test_conforms(check):
     check()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "path"), ARCHIVES.items())
 def test_archive_surveys_conform(shared, name, path):
     check_plugin(registry().find(kinreg.Survey, name)(path=shared / "data" / path))

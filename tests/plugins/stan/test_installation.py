@@ -58,6 +58,7 @@ def test_condas_compiler_is_used_without_activation(tmp_path):
     assert executable(find_cmdstan(folder)).read_text() == "x86_64-conda-linux-gnu-g++\n"
 
 
+@pytest.mark.slow
 def test_parallel_workers_build_once_and_a_new_version_builds_again(tmp_path):
     folder = mock_cmdstan(tmp_path / "cmdstan")
     with ProcessPoolExecutor(3, get_context("spawn")) as pool:
@@ -65,7 +66,7 @@ def test_parallel_workers_build_once_and_a_new_version_builds_again(tmp_path):
     assert program.is_relative_to(tmp_path / "my cache")
     assert "bernoulli_logit_glm" in program.read_text()
     assert (folder / "builds").read_text() == "built\n"
-    assert executable(find_cmdstan(mock_cmdstan(folder, "2.40.0"))) != program
+    assert executable(find_cmdstan(mock_cmdstan(folder, "2.40.0", "@cp $< $@"))) != program
 
 
 def test_a_failed_build_is_explained_and_not_kept(tmp_path):

@@ -1,5 +1,7 @@
 """The `kinreg` command. Each command imports what it needs, so that `--help` is instant."""
 
+import atexit
+import gc
 import logging
 import signal
 import sys
@@ -13,6 +15,8 @@ def main() -> None:
     spell_what_cannot_be_shown()
     # As an exception, a batch system's request to stop lets half-written files be removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # Collecting all that the libraries have made would add half a second to the exit.
+    atexit.register(gc.freeze)
     log = logging.getLogger("kinreg")
     log.addHandler(_Stderr())
     log.setLevel(logging.INFO)

@@ -1,5 +1,6 @@
 """Drawing in other processes, since matplotlib cannot be shared among threads."""
 
+import gc
 import pickle
 import signal
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -52,6 +53,7 @@ def _start(preload: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to answer
     for module in (preload, "matplotlib.backends.backend_pdf"):
         import_module(module)
+    gc.freeze()  # so that collections, and the one at exit, pass over the libraries
 
 
 def _render(task: bytes) -> Files:

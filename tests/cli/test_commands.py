@@ -4,16 +4,16 @@ import io
 import json
 import logging
 import os
-import signal
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import kinreg
-from kinreg.cli import main
+from kinreg import cli
 from tests.archives import serving
 
 
@@ -24,13 +24,14 @@ def command(tmp_path, monkeypatch, capsys):
     level = log.level
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("KINREG_CACHE_DIR", str(tmp_path / "cache"))
-    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    monkeypatch.setattr(cli, "signal", Mock())  # which would outlast the test, as would atexit
+    monkeypatch.setattr(cli, "atexit", Mock())
 
     def call(*arguments, ok=True):
         monkeypatch.setattr(sys, "argv", ["kinreg", *map(str, arguments)])
         monkeypatch.setattr(log, "handlers", [])
         with pytest.raises(SystemExit) as stop:
-            main()
+            cli.main()
         (stdout, stderr), status = capsys.readouterr(), stop.value.code
         stderr += status if isinstance(status, str) else ""  # as the interpreter prints it
         assert (status == 0) == ok, stderr

@@ -27,6 +27,7 @@ from kinreg.seeds import MAX_SEED
 SIDES = {"above": 1, "below": -1}
 FEWEST_SIMULATIONS = 20
 _MOST_TRIALS = 8
+_SEEDS = 32  # that the fits take in turn, since the engine keeps each seed's points for reuse
 _NEAR = 1.2  # the factor within which an effect is close enough to rescale, not simulate again
 _SETTLED = 1.15
 _NORMAL = NormalDist()
@@ -46,13 +47,15 @@ class _Experiment:
     sign: int
     alpha: float
     stream: tuple[int, ...]
+    """The fit's seed, and then what sets this experiment's random numbers apart."""
 
     def statistic(self, size: float, repeat: int) -> float:
         """One simulated sample's z, scaled to pass the critical value just when the test fires."""
         truth, rng = self.null.copy(), np.random.default_rng([*self.stream, repeat])
         truth[self.place] = self.sign * size
         design = with_simulated_outcomes(self.design, truth, {}, rng)
-        posterior = sample_posterior(self.engine, design, int(rng.integers(MAX_SEED)))
+        seed = (self.stream[0] + repeat % _SEEDS) % MAX_SEED
+        posterior = sample_posterior(self.engine, design, seed)
         return self.critical * self._share_of_critical(posterior)
 
     def _share_of_critical(self, posterior: Posterior) -> float:

@@ -2,17 +2,18 @@
 
 import re
 import runpy
-import subprocess
-import sys
 import tomllib
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import pytest
 
 import kinreg
+from kinreg.registry import registry
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SLOW = {"analyses.md", "backends.md", "plugins.md", "report.md", "studies.md"}
 REFERENCE = runpy.run_path(str(ROOT / "docs/reference.py"))
 
 
@@ -20,11 +21,29 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.S | re.M)
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
-def test_the_code_on_a_page_runs(page, tmp_path):
-    (tmp_path / "page.py").write_text("\n".join(blocks(page, "python")), encoding="utf-8")
-    done = subprocess.run([sys.executable, "page.py"], cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+WITH_CODE = [page for page in PAGES if blocks(page, "python")]
+
+
+@pytest.mark.parametrize(
+    "page",
+    [pytest.param(page, marks=[pytest.mark.slow] * (page.name in SLOW)) for page in WITH_CODE],
+    ids=lambda page: page.name,
+)
+def test_the_code_on_a_page_runs(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(registry(), "_claims", dict(registry()._claims))  # a page may add plugins
+    Path("page.py").write_text("\n".join(blocks(page, "python")), encoding="utf-8")
+    with plt.rc_context():
+        runpy.run_path(str(tmp_path / "page.py"), run_name="__main__")
+    plt.close("all")
+
+
+@pytest.mark.parametrize("page", WITH_CODE, ids=lambda page: page.name)
+def test_a_page_needs_no_module_that_only_another_imported(page):
+    code = "\n".join(blocks(page, "python"))
+    imported = re.findall(r"^import kinreg\.(\w+)", code, re.M)
+    used = re.findall(r"(?<!from )(?<![\w.])kinreg\.(\w+)", code)
+    assert set(used) <= {*kinreg.__all__, *imported, "__version__"}
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "toml")], ids=lambda p: p.name)

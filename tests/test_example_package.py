@@ -1,9 +1,9 @@
 """The example plugin package, installed as a stranger's would be."""
 
 import json
-import os
 import subprocess
 import sys
+from importlib.metadata import entry_points
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -11,6 +11,9 @@ import pandas as pd
 import pytest
 
 import kinreg
+from kinreg.cli.commands import app
+from kinreg.provenance import versions
+from kinreg.registry import Registry, registry
 
 DOCS = Path(__file__).parents[1] / "docs"
 PACKAGE = DOCS / "examples" / "kinreg-example"
@@ -38,28 +41,40 @@ model = { family = "cloglog" }
 
 
 @pytest.fixture(scope="module")
-def python(tmp_path_factory):
-    """Runs Python's -m with the example installed in a folder of its own."""
+def site(tmp_path_factory):
+    """A folder with the example installed in it."""
     target = tmp_path_factory.mktemp("site")
     pip = ["uv", "pip", "--python", sys.executable] if find_spec("uv") else ["pip"]
     install = [*pip[:2], "install", *pip[2:], "--no-deps", "--target", target, PACKAGE]
-
-    def run(*arguments, cwd=target):
-        path = os.pathsep.join(filter(None, [str(target), os.environ.get("PYTHONPATH")]))
-        environment = os.environ | {"PYTHONPATH": path}
-        command = [sys.executable, "-m", *arguments]
-        result = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
-        assert result.returncode == 0, result.stdout + result.stderr
-
-    run(*install)
-    return run
+    done = subprocess.run([sys.executable, "-m", *install], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return target
 
 
-def test_its_own_tests_pass(python):
-    python("pytest", "-p", "no:cacheprovider", PACKAGE / "tests")
+@pytest.fixture
+def installed(site, tmp_path, monkeypatch):
+    """This process finds the example through its entry point, as a new one would."""
+    monkeypatch.setattr(registry(), "_claims", {})  # before the example is on the path
+    monkeypatch.syspath_prepend(site)
+    monkeypatch.chdir(tmp_path)
+    registry()._claims = Registry(entry_points(group="kinreg"))._claims
+    versions.cache_clear()
+    yield
+    versions.cache_clear()
 
 
-def test_a_study_runs_through_it(python, tmp_path):
+def run(study):
+    Path("study.toml").write_text(study)
+    assert not app(["run", "study.toml", "--out", "out"], standalone_mode=False)
+
+
+@pytest.mark.slow
+def test_its_own_tests_pass(installed):
+    assert pytest.main(["-q", "-p", "no:cacheprovider", str(PACKAGE / "tests")]) == 0
+
+
+@pytest.mark.slow
+def test_a_study_runs_through_it(installed, tmp_path):
     galaxies = kinreg.load_survey("simulated").table
     catalogue = {
         "NAME": galaxies["id"],
@@ -70,8 +85,7 @@ def test_a_study_runs_through_it(python, tmp_path):
         "SNR": [5, 20, 30] * 500,
     }
     pd.DataFrame(catalogue).to_csv(tmp_path / "spindle.csv", index=False)
-    (tmp_path / "study.toml").write_text(STUDY)
-    python("kinreg", "run", "study.toml", "--out", "out", cwd=tmp_path)
+    run(STUDY)
 
     results = json.loads((tmp_path / "out" / "results.json").read_text())
     assert results["settings"]["survey"]["name"] == "spindle"
@@ -90,9 +104,8 @@ def test_a_study_runs_through_it(python, tmp_path):
 
 
 @pytest.mark.slow
-def test_its_family_runs_a_default_study(python, tmp_path):
-    (tmp_path / "study.toml").write_text(DEFAULT_STUDY)
-    python("kinreg", "run", "study.toml", "--out", "out", cwd=tmp_path)
+def test_its_family_runs_a_default_study(installed, tmp_path):
+    run(DEFAULT_STUDY)
     assert not json.loads((tmp_path / "out" / "results.json").read_text())["failed"]
     assert "log of the rate" in (tmp_path / "out" / "report.html").read_text("utf-8")
 

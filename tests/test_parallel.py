@@ -59,6 +59,7 @@ def test_results_keep_their_order_whichever_finishes_first():
     assert map_in_order(nap, [0.05, 0, 0.01], thread_safe=True) == [0.05, 0, 0.01]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", ["native", "statsmodels", "stan", "pymc"])
 def test_a_search_on_a_cluster_equals_a_local_one(galaxies, client, need, backend):
     if backend in ("stan", "pymc"):
@@ -68,6 +69,7 @@ def test_a_search_on_a_cluster_equals_a_local_one(galaxies, client, need, backen
     pd.testing.assert_frame_equal(remote.table, kinreg.search(galaxies, **options).table)
 
 
+@pytest.mark.slow
 def test_a_search_outlives_a_killed_worker(galaxies, client, tmp_path):
     backend = strangers_backend()
     mortal = backend(kill_once=tmp_path / "killed")
@@ -79,6 +81,7 @@ def test_a_search_outlives_a_killed_worker(galaxies, client, tmp_path):
     pd.testing.assert_frame_equal(remote.drop(columns="pid"), local.drop(columns="pid"))
 
 
+@pytest.mark.slow
 def test_settings_can_name_the_scheduler(client):
     from distributed import get_task_stream
 
@@ -96,6 +99,7 @@ def test_settings_can_name_the_scheduler(client):
     pd.testing.assert_frame_equal(remote.robustness.table, local.robustness.table)
 
 
+@pytest.mark.slow
 def test_predictions_over_many_files_equal_local_ones(client, tmp_path):
     sources = [tmp_path / f"{seed}.parquet" for seed in range(3)]
     for seed, source in enumerate(sources):

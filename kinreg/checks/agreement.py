@@ -13,10 +13,10 @@ from kinreg.display import Readable
 from kinreg.prediction.bins import describe_unbinned
 from kinreg.prediction.estimate import Estimate
 from kinreg.prediction.systematics import describe_zero_points
-from kinreg.prediction.target import Transfer, count_note
+from kinreg.prediction.transfer import Transfer, count_note
 
 _HEADLINE = ["n", "count", "observed", "predicted", "simulated_q16", "simulated_q84", "p_value"]
-_ROUNDING = 5e-7  # of a fraction whose weights were added in single precision
+_ROUNDING = 1e-9
 
 
 def p_value(observed: np.ndarray, simulated: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ from kinreg.interfaces.family import ContinuousFamily
 from kinreg.prediction.bins import BIN_COLUMNS, Grouping, describe_unbinned
 from kinreg.prediction.predictor import Galaxies, Predictor, pieces
 from kinreg.prediction.systematics import ZeroPoints, describe_zero_points
-from kinreg.prediction.target import Transfer, count_note
+from kinreg.prediction.transfer import Transfer, count_note
 from kinreg.regression.summary import PERCENTILES
 
 _SURVEYS = 1000

@@ -6,7 +6,7 @@ from kinreg import numerics
 from kinreg.checks.observed import Observed
 from kinreg.interfaces.design import Design
 from kinreg.prediction.predictor import Galaxies, Predictor
-from kinreg.prediction.systematics import representative
+from kinreg.prediction.sampling import representative
 from kinreg.regression.weights import to_effective_size
 
 _PRIOR_SCALE = 5.0  # keeps both finite when a class is never seen

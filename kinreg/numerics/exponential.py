@@ -17,7 +17,9 @@ from kinreg.numerics.compilation import in_order
 
 _LN2 = math.log(2)
 _ROUNDER = np.float32(1.5 * 2**23)  # adding it leaves the nearest integer in the low bits
-_PADE = np.float32(12 / _LN2**2), np.float32(6 / _LN2)  # of 2^r, monic and from the constant up
+# The monic Padé numerators of 2^r, from the constant up.
+_QUADRATIC = tuple(np.array([12 / _LN2**2, 6 / _LN2], np.float32))
+_CUBIC = tuple(np.array([120 / _LN2**3, 60 / _LN2**2, 12 / _LN2], np.float32))
 
 
 class _Bits:
@@ -124,16 +126,20 @@ precise_log = _logarithm(np.float64, 9)
 
 
 @in_order
-def power_of_two(x: Any) -> Any:
+def power_of_two(x: Any, exact: bool) -> Any:
     """2^x as a numerator and a denominator, for a caller that divides anyway.
 
-    It takes half the time of `single_exp`, for a float32 or lanes within ±120. The error of its
-    Padé approximant is under 7 parts in 10⁶ and odd, so it cancels in a mean over draws.
+    x is a float32 or lanes, within ±120. Its fraction goes through a Padé approximant: [3/3], which
+    is `exact` in single precision, or [2/2], which is within 7 parts in 10⁶. That error is odd, and
+    cancels in a mean over draws.
     """
     rounded = x + _ROUNDER
     r = x - (rounded - _ROUNDER)
-    even = r * r + _PADE[0]
-    return _scale(even + r * _PADE[1], rounded), even - r * _PADE[1]
+    if exact:
+        even, odd = r * r * _CUBIC[2] + _CUBIC[0], r * (r * r + _CUBIC[1])
+    else:
+        even, odd = r * r + _QUADRATIC[0], r * _QUADRATIC[1]
+    return _scale(even + odd, rounded), even - odd
 
 
 @in_order

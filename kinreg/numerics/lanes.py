@@ -2,7 +2,7 @@
 
 Numba vectorises only an innermost loop, and so writes every step of a longer calculation to
 memory. With lanes a kernel is written as if for one point, and runs on 32. LLVM maps them to
-whatever registers the processor has. All functions here but `padded` work only inside kernels.
+whatever registers the processor has. The functions on lanes work only inside kernels.
 """
 
 import math
@@ -18,6 +18,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 LANES = 32  # four AVX2 registers of float32, whose steps overlap
+_LINE = 64  # bytes
 
 
 class Lanes(types.Type):
@@ -36,8 +37,12 @@ def _spread(context: Any, builder: Any, value: Any, kind: Any) -> Any:
     """A number, in every lane."""
     if kind == _TYPE:
         return value
-    single = context.cast(builder, value, kind, numba.float32)
-    first = builder.insert_element(_VECTOR(ir.Undefined), single, ir.IntType(32)(0))
+    return _repeat(builder, context.cast(builder, value, kind, numba.float32))
+
+
+def _repeat(builder: Any, number: Any) -> Any:
+    empty = ir.VectorType(number.type, LANES)(ir.Undefined)
+    first = builder.insert_element(empty, number, ir.IntType(32)(0))
     return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
 
 
@@ -102,6 +107,20 @@ def store(_: Any, array: Any, row: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def accumulate(_: Any, array: Any, index: Any, factor: Any, lanes: Any) -> Any:
+    """`accumulate(array, index, factor, lanes)` adds the product to float64 from an element on."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        wide = ir.VectorType(ir.DoubleType(), LANES)
+        at = builder.bitcast(_address(context, builder, signature.args, values), wide.as_pointer())
+        product = builder.fmul(_repeat(builder, values[2]), builder.fpext(values[3], wide))
+        builder.store(builder.fadd(builder.load(at, align=8), product), at, align=8)
+
+    is_wide = (array.dtype, array.layout) == (numba.float64, "C")
+    return (types.none(array, index, numba.float64, _TYPE), lower) if is_wide else None
+
+
+@intrinsic
 def is_positive(_: Any, lanes: Any) -> Any:
     """`is_positive(lanes)` is 1 in the lanes that are above zero, and 0 in the others."""
 
@@ -138,14 +157,19 @@ def across(_: Any, lanes: Any) -> Any:
     return numba.float32(_TYPE), lower
 
 
-def padded(array: np.ndarray) -> np.ndarray:
-    """A float32 copy with zeros after its last axis, so that `load` may start at any element.
+def padded_zeros(shape: tuple[int, ...], dtype: type) -> np.ndarray:
+    """Zeros with room after the last axis, so that a run of lanes may start at any element.
 
     Each row begins a line of the cache, since a load that straddles two takes twice as long.
     """
-    shape = *array.shape[:-1], (array.shape[-1] // LANES + 2) * LANES
-    memory = np.zeros(math.prod(shape) + LANES, np.float32)
-    skipped = -memory.ctypes.data // memory.itemsize % LANES
-    result = memory[skipped:][: math.prod(shape)].reshape(shape)
+    shape = *shape[:-1], (shape[-1] // LANES + 2) * LANES
+    memory: np.ndarray = np.zeros(math.prod(shape) + _LINE, dtype)
+    skipped = -memory.ctypes.data % _LINE // memory.itemsize
+    return memory[skipped:][: math.prod(shape)].reshape(shape)
+
+
+def padded(array: np.ndarray) -> np.ndarray:
+    """A float32 copy, at the start of `padded_zeros`."""
+    result = padded_zeros(array.shape, np.float32)
     result[..., : array.shape[-1]] = array
     return result

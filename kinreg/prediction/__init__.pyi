@@ -5,4 +5,4 @@ from .files import Predicted as Predicted
 from .files import predict_file as predict_file
 from .files import predict_files as predict_files
 from .fraction import Fraction as Fraction
-from .target import Transfer as Transfer
+from .transfer import Transfer as Transfer

@@ -13,7 +13,7 @@ import pandas as pd
 
 from kinreg.catalogue import measurements
 from kinreg.errors import KinregError
-from kinreg.prediction.target import count_note
+from kinreg.prediction.transfer import count_note
 from kinreg.regression.levels import categories
 from kinreg.tables import find_column
 

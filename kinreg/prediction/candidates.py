@@ -16,7 +16,8 @@ from kinreg.prediction.measurement import require_classes
 from kinreg.prediction.predictor import Predictor
 from kinreg.prediction.probability import beside_input, predict
 from kinreg.prediction.simulation import Simulation
-from kinreg.prediction.target import Target, Transfer
+from kinreg.prediction.target import Target
+from kinreg.prediction.transfer import Transfer
 from kinreg.regression.trained import Trained
 
 _SHOWN = 10

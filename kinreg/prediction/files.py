@@ -20,7 +20,8 @@ from kinreg.options import Options, explained
 from kinreg.parallel import map_in_order, on_cluster
 from kinreg.prediction.piecewise import ahead, median_errors, merged_notes, without_stub
 from kinreg.prediction.probability import beside_input, predict
-from kinreg.prediction.target import Target, Transfer
+from kinreg.prediction.target import Target
+from kinreg.prediction.transfer import Transfer
 from kinreg.regression.trained import Trained
 from kinreg.regression.uncertainty import Uncertainty
 from kinreg.tables import (

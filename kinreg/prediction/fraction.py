@@ -17,7 +17,8 @@ from kinreg.prediction.predictor import Predictor
 from kinreg.prediction.sampling import population_fraction
 from kinreg.prediction.simulation import Simulation, Tally
 from kinreg.prediction.systematics import Systematics, ZeroPoints, describe_zero_points
-from kinreg.prediction.target import Target, Transfer, count_note
+from kinreg.prediction.target import Target
+from kinreg.prediction.transfer import Transfer, count_note
 from kinreg.regression.summary import PERCENTILES
 from kinreg.regression.trained import Trained
 
@@ -142,8 +143,8 @@ def fraction(
         draws = tally.expected(), tally.realised(), population
         return {kind: Estimate.of(each, classes) for kind, each in zip(KINDS, draws, strict=True)}
 
-    tallies = simulation.tallies([np.arange(used.sum()), *(group.rows for group in groups)])
-    whole, extrapolated = next(tallies), target.extrapolated[used]
+    tallies = simulation.tallies([group.rows for group in groups])
+    whole, extrapolated = simulation.tally(), target.extrapolated[used]
     overall = estimates(whole, slice(None))
     shifts = zero_points.shifts(whole.expected(), simulation.rng)
     records = [

@@ -10,14 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from kinreg.numerics import helper, kernel, power_of_two
-from kinreg.numerics.lanes import LANES, across, is_positive, load, spread, store
+from kinreg.numerics.lanes import LANES, accumulate, across, is_positive, load, spread, store
 
 FUSED = 5
 """Axes multiplied in one pass over the draws. The kernels need a multiple of this."""
 REACH = 100.0
 """The largest deviation that the kernels can raise two to."""
 
-_ROWS, _DRAWS = 64, 1024  # a tile whose scores stay in the fastest cache
+_ROWS, _DRAWS = 64, 672  # a tile whose scores stay in the fastest cache
 
 
 class Expansion(NamedTuple):
@@ -105,13 +105,13 @@ def _normalise(central: np.ndarray, i: int, draws: int, out: np.ndarray) -> None
     for k in range(1, last):
         share = central[row, k]
         for s in runs:
-            over, under = power_of_two(load(out, (k, s)))
+            over, under = power_of_two(load(out, (k, s)), True)
             odds = over / under
             store(out, (k, s), odds)
             store(out, (0, s), (load(out, (0, s)) if k > 1 else reference) + share * odds)
     share = central[row, last]
     for s in runs:
-        over, under = power_of_two(load(out, (last, s)))
+        over, under = power_of_two(load(out, (last, s)), True)
         inverse = 1 / ((load(out, (0, s)) if last > 1 else reference) * under + share * over)
         store(out, (0, s), under * inverse)
         store(out, (last, s), over * inverse)
@@ -155,7 +155,7 @@ def _add_two_classes(
     first, second = central[i, 0], central[i, 1]
     total = squares = np.float32(0)
     for s in range(draws):
-        over, under = power_of_two(deviations[1, s])
+        over, under = power_of_two(deviations[1, s], False)
         change = (over - under) / (first * under + second * over)
         total += change
         squares += change * change
@@ -174,20 +174,11 @@ def _uniform(key: np.uint32) -> np.float32:
 
 @helper
 def _count(
-    census: Census,
-    galaxy: int,
-    first: int,
-    draws: int,
-    factors: np.ndarray,
-    ratios: np.ndarray,
-    recent: np.ndarray,
+    census: Census, galaxy: int, first: int, draws: int, factors: np.ndarray, ratios: np.ndarray
 ) -> None:
-    """Simulate a galaxy whose probabilities are `factors × ratios`. `ratios[0]` is overwritten.
-
-    It is added to `recent`, which holds a few galaxies' part of a cell's sums in single precision.
-    """
-    weights, keys, draw_keys, _, _, totals = census
-    weight, key = np.float32(weights[galaxy]), keys[galaxy]
+    """Simulate a galaxy whose probabilities are `factors × ratios`. `ratios[0]` is overwritten."""
+    weights, keys, draw_keys, cells, sums, totals = census
+    weight, key, cell = weights[galaxy], keys[galaxy], cells[galaxy]
     for s in range(draws):
         ratios[0, s] = _uniform(np.uint32(key ^ draw_keys[np.uintp(first + s)]))
     for k in range(len(ratios) - 1):
@@ -195,53 +186,32 @@ def _count(
         store(ratios, (k + 1, draws), spread(0))
         for s in range(0, draws, LANES):
             chance, left = factor * load(ratios, (k + 1, s)), load(ratios, (0, s))
-            falls, at = is_positive(left) - is_positive(left - chance), first + s
             total += chance
-            store(recent, (0, k, at), load(recent, (0, k, at)) + weight * chance)
-            store(recent, (1, k, at), load(recent, (1, k, at)) + weight * falls)
             store(ratios, (0, s), left - chance)
+            falls = is_positive(left) - is_positive(left - chance)
+            accumulate(sums, (cell, 0, k, first + s), weight, chance)
+            accumulate(sums, (cell, 1, k, first + s), weight, falls)
         totals[galaxy, k] += across(total)
-
-
-@helper
-def _settle(recent: np.ndarray, start: int, stop: int, sums: np.ndarray, cell: int) -> None:
-    """Move some draws of `recent` to a cell's sums."""
-    for kind in range(2):
-        for k in range(recent.shape[1]):
-            for s in range(np.uintp(start), np.uintp(min(stop, sums.shape[3]))):
-                sums[cell, kind, k, s] += recent[kind, k, s]
-                recent[kind, k, s] = 0
 
 
 @kernel
 def count_expansion(model: Expansion, census: Census) -> None:
     """Simulate each row within its window."""
-    central, windows, cells, sums = model.central, model.windows, census.cells, census.sums
+    central, windows = model.central, model.windows
     ratios = np.empty((central.shape[1], _DRAWS + LANES), np.float32)
-    recent = np.zeros((2, central.shape[1] - 1, model.scores.shape[2]), np.float32)
-    top = 0
-    while top < len(windows):
-        galaxy, end = windows[top, 0], top
-        while end < len(windows) and windows[end, 0] < galaxy + _ROWS:
-            if cells[windows[end, 0]] != cells[galaxy]:
-                break
-            end += 1
-        for start in range(0, sums.shape[3], _DRAWS):
-            for i in range(top, end):
+    for top in range(0, len(windows), _ROWS):
+        for start in range(0, model.scores.shape[2], _DRAWS):
+            for i in range(top, min(top + _ROWS, len(windows))):
                 first, draws = _in_tile(windows, i, start)
                 if draws > 0:
                     _deviate(model, i, first, draws, ratios)
                     _normalise(central, i, draws, ratios)
-                    _count(census, windows[i, 0], first, draws, central[i], ratios, recent)
-            _settle(recent, start, start + _DRAWS, sums, cells[galaxy])
-        top = end
+                    _count(census, windows[i, 0], first, draws, central[i], ratios)
 
 
 @kernel
 def count_probabilities(p: np.ndarray, galaxies: np.ndarray, census: Census) -> None:
     """Simulate these galaxies from their probabilities (galaxies, classes, draws)."""
-    draws, ones = census.sums.shape[3], np.ones(p.shape[1], np.float32)
-    recent = np.zeros((2, p.shape[1] - 1, p.shape[2]), np.float32)
+    ones = np.ones(p.shape[1], np.float32)
     for i, galaxy in enumerate(galaxies):
-        _count(census, galaxy, 0, draws, ones, p[i], recent)
-        _settle(recent, 0, draws, census.sums, census.cells[galaxy])
+        _count(census, galaxy, 0, len(census.draw_keys), ones, p[i])

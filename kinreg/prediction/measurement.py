@@ -17,6 +17,7 @@ _DRAWS = 1024  # of each galaxy's linear predictor
 _NODES = 16  # that stand for them; the outcome's own scatter smooths over the gaps
 _TASK = 1024
 _TOLERANCE = 1e-5  # in cumulative probability
+_NEWTON_STEPS = 5
 
 
 def require_classes(model: Trained, what: str) -> None:
@@ -53,17 +54,39 @@ def _nodes(draws: np.ndarray) -> np.ndarray:
 def _percentiles(
     family: ContinuousFamily, eta: np.ndarray, keywords: dict[str, np.ndarray]
 ) -> np.ndarray:
+    """By Newton's method from those of the mean node, which takes a third of a search's work."""
+    shares, eta = np.repeat(RANGE, eta.shape[1]) / 100, np.tile(eta, (len(RANGE), 1))
+    typical = {name: values.mean(axis=-1, keepdims=True) for name, values in keywords.items()}
+    y = _search(family, eta.mean(axis=-1, keepdims=True), typical, shares)
+    left, (low, high) = np.arange(len(y)), family.support
+    for _ in range(_NEWTON_STEPS):
+        excess = family.cdf(y[left, None], eta[:, left], **keywords).mean(axis=1) - shares[left]
+        is_off = ~(np.abs(excess) <= _TOLERANCE)
+        left, excess = left[is_off], excess[is_off]
+        if not len(left):
+            break
+        with np.errstate(all="ignore"):
+            density = np.exp(family.log_likelihood(y[left, None], eta[:, left], **keywords))
+            moved = y[left] - excess / density.mean(axis=1)
+        y[left] = np.where((low < moved) & (moved < high), moved, y[left])
+    else:
+        y[left] = _search(family, eta[:, left], keywords, shares[left])
+    return y.reshape(len(RANGE), -1)
+
+
+def _search(
+    family: ContinuousFamily, eta: np.ndarray, keywords: dict[str, np.ndarray], shares: np.ndarray
+) -> np.ndarray:
+    """The outcome that each row of `eta` has its share below, by bracketing, which cannot fail."""
     from scipy.optimize.elementwise import bracket_root, find_root
 
-    def excess(y: np.ndarray, galaxy: np.ndarray, share: np.ndarray) -> np.ndarray:
-        below = family.cdf(y.reshape(-1, 1), eta[:, galaxy.ravel().astype(int)], **keywords)
-        return below.mean(axis=1).reshape(y.shape) - share
+    def excess(y: np.ndarray, row: np.ndarray) -> np.ndarray:
+        rows = row.ravel().astype(int)
+        below = family.cdf(y.reshape(-1, 1), eta[:, rows], **keywords).mean(axis=1)
+        return (below - shares[rows]).reshape(y.shape)
 
-    arguments = np.broadcast_arrays(np.arange(eta.shape[1]), np.array(RANGE)[:, None] / 100)
-    bracket = family.support
+    arguments, bracket = (np.arange(len(shares)),), family.support
     if not np.isfinite(bracket).all():
-        mean = family.mean(eta, **keywords).mean(axis=1)
-        bracket = bracket_root(
-            excess, mean, xmin=bracket[0], xmax=bracket[1], args=arguments
-        ).bracket
+        mean, (low, high) = family.mean(eta, **keywords).mean(axis=1), bracket
+        bracket = bracket_root(excess, mean, xmin=low, xmax=high, args=arguments).bracket
     return find_root(excess, bracket, args=arguments, tolerances={"fatol": _TOLERANCE}).x

@@ -1,4 +1,4 @@
-"""The luck of which galaxies a survey happened to draw from its population."""
+"""Weighted samples: the luck of which galaxies were drawn, and a few that stand for all."""
 
 import numpy as np
 
@@ -30,3 +30,12 @@ def population_fraction(
     centre, size, result = expected[varies], np.maximum(size[varies], 1e-3), expected.copy()
     result[varies] = rng.beta(centre * size, (1 - centre) * size)
     return result
+
+
+def representative(weights: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """At most so many positions, and their weights, by systematic resampling (Kitagawa 1996)."""
+    if len(weights) <= most:
+        return np.arange(len(weights)), weights
+    points = (np.arange(most) + 0.5) / most * weights.sum()
+    chosen, repeats = np.unique(np.searchsorted(weights.cumsum(), points), return_counts=True)
+    return chosen, repeats.astype(float)

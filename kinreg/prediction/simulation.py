@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from kinreg.cores import available_cores, map_threads
-from kinreg.numerics.lanes import padded
+from kinreg.numerics.lanes import padded, padded_zeros
 from kinreg.prediction import kernels
 from kinreg.prediction.predictor import Galaxies, Predictor
 
@@ -85,7 +85,7 @@ class Simulation:
         (galaxies, memberships), predictor = task, self.predictor
         rows, keys = self.source.take(galaxies), self.keys[galaxies]
         cells, places = np.unique(memberships, return_inverse=True)
-        sums = np.zeros((len(cells), 2, predictor.outputs - 1, predictor.count))
+        sums = padded_zeros((len(cells), 2, predictor.outputs - 1, predictor.count), float)
         totals = np.zeros((len(galaxies), predictor.outputs - 1))
         census = kernels.Census(self.weights[galaxies], keys, self.draw_keys, places, sums, totals)
         remaining = np.arange(len(galaxies))
@@ -95,7 +95,7 @@ class Simulation:
         for some, p in predictor.each_chunk(rows, remaining, keys):
             kernels.count_probabilities(padded(p.transpose(1, 0, 2)), some, census)
         self._means[galaxies] = totals / predictor.count
-        return cells, sums
+        return cells, sums[..., : predictor.count]
 
 
 def _tasks(groups: Sequence[np.ndarray], size: int) -> list[tuple[np.ndarray, np.ndarray]]:

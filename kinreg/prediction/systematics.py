@@ -13,6 +13,7 @@ from kinreg.catalogue import Sample, has, measurements, rederive, source_columns
 from kinreg.catalogue.values import numbers
 from kinreg.errors import KinregError, suggest
 from kinreg.prediction.predictor import Predictor, Selection, stratified_normals
+from kinreg.prediction.sampling import representative
 from kinreg.prediction.target import Target
 from kinreg.regression.card import Card
 from kinreg.regression.deferred import Deferred
@@ -110,15 +111,6 @@ class ZeroPoints:
 
 def describe_zero_points(sds: Mapping[str, float]) -> str:
     return ", ".join(f"{column} ± {sd:.2g}" for column, sd in sds.items())
-
-
-def representative(weights: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
-    """At most so many positions, and their weights, by systematic resampling (Kitagawa 1996)."""
-    if len(weights) <= most:
-        return np.arange(len(weights)), weights
-    points = (np.arange(most) + 0.5) / most * weights.sum()
-    chosen, repeats = np.unique(np.searchsorted(weights.cumsum(), points), return_counts=True)
-    return chosen, repeats.astype(float)
 
 
 def _uncertainties(

@@ -1,4 +1,4 @@
-"""Another table's galaxies, as a model needs them, and the record of what that took."""
+"""Another table's galaxies, as a model needs them."""
 
 from __future__ import annotations
 
@@ -13,38 +13,12 @@ from kinreg.catalogue import Declared, Sample, align, as_sample, measurements
 from kinreg.errors import KinregError
 from kinreg.options import explained
 from kinreg.prediction.predictor import Selection
+from kinreg.prediction.transfer import Transfer
 from kinreg.regression.inputs import Inputs, needed_columns
 from kinreg.regression.terms import fixed_terms
 from kinreg.regression.trained import Trained
 from kinreg.regression.uncertainty import Uncertainty
 from kinreg.tables import aligned, find_column
-
-
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Transfer:
-    """What every result on a table's galaxies records."""
-
-    survey: str
-    used: int
-    """Galaxies behind the result."""
-    missing: int
-    """Galaxies left out for want of an input."""
-    extrapolated: int
-    """Those of the galaxies used that lie outside the training range."""
-    assumptions: tuple[str, ...]
-    simulated: bool
-    """Whether the galaxies, or those that the model was fitted to, are simulated."""
-
-    def provenance(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in Transfer.__dataclass_fields__}
-
-    def caveats(self) -> list[str]:
-        """The sentences that belong beside the result."""
-        return [
-            *count_note("Left out {} for want of an input.", self.missing),
-            *count_note("Extrapolated for {} outside the training range.", self.extrapolated),
-            *self.assumptions,
-        ]
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,9 +133,3 @@ class Target:
             for factor in term.factors
         }
         return ", ".join(f"no usable {column} in {n:,}" for column, n in gaps.items() if n)
-
-
-def count_note(sentence: str, galaxies: int) -> list[str]:
-    """The sentence with the number of galaxies in place of its {}, or nothing if there are none."""
-    count = f"{galaxies:,} {'galaxy' if galaxies == 1 else 'galaxies'}"
-    return [sentence.replace("{}", count, 1)] if galaxies else []

@@ -154,9 +154,8 @@ def has_label(table: pd.DataFrame, outcome: str) -> np.ndarray:
     if table[find_column(table, outcome)].dtype.kind == "f":
         return ~np.isnan(_numbers(table, outcome))
     labels = _categories(table, outcome)
-    return np.array([*(name.lower() not in _BLANK for name in labels.categories), False])[
-        labels.codes
-    ]
+    is_label = [name.lower() not in _BLANK for name in labels.categories]
+    return np.array([*is_label, False])[labels.codes]
 
 
 def labels_in(table: pd.DataFrame, outcome: str) -> dict[str, str]:

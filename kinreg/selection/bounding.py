@@ -172,10 +172,8 @@ def shortlist(
     problem: Problem, space: Space, penalties: Sequence[float], results: Results
 ) -> Shortlist:
     """The best models by each criterion, given as its penalty for a parameter."""
-    tree, job = (
-        Tree(problem, space, penalties),
-        repr((sorted(space.free), space.smallest, space.max_size)),
-    )
+    tree = Tree(problem, space, penalties)
+    job = repr((sorted(space.free), space.smallest, space.max_size))
     if saved := results.progress(job):
         found = {members: (deviance, size) for members, deviance, size in saved["found"]}
         stack = [Branch(m, d, [(f, bit) for f, bit in rest]) for m, d, rest in saved["stack"]]

@@ -57,12 +57,8 @@ class Scoring:
     """A search in progress."""
 
     def __init__(self, whole: Fit, scorers: tuple[Scorer, ...], results: Results) -> None:
-        self.whole, self.problem, self.scorers, self.results = (
-            whole,
-            whole.problem,
-            scorers,
-            results,
-        )
+        self.whole, self.problem = whole, whole.problem
+        self.scorers, self.results = scorers, results
         self.rows: dict[Subset, dict[str, Any]] = {}
 
     def score(self, subsets: Sequence[Subset]) -> None:

@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import kinreg
 import kinreg_native
 
@@ -19,6 +21,7 @@ for values in (fit.posterior.draws, fit.score().pointwise, fit.fraction(table).d
 """
 
 
+@pytest.mark.slow
 def test_the_first_run_from_a_read_only_install_is_repeated_exactly(tmp_path):
     for package in (kinreg, kinreg_native):
         copy = tmp_path / "site" / package.__name__

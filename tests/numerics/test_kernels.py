@@ -4,8 +4,26 @@ import numba
 import numpy as np
 import pytest
 
-from kinreg.numerics import fast_exp, kernel, precise_exp, precise_log, single_exp, single_log
-from kinreg.numerics.lanes import LANES, across, all_between, load, store
+from kinreg.numerics import (
+    fast_exp,
+    kernel,
+    power_of_two,
+    precise_exp,
+    precise_log,
+    single_exp,
+    single_log,
+)
+from kinreg.numerics.lanes import (
+    LANES,
+    accumulate,
+    across,
+    all_between,
+    is_positive,
+    load,
+    padded,
+    padded_zeros,
+    store,
+)
 
 
 @pytest.mark.parametrize(
@@ -41,6 +59,23 @@ def test_lanes_have_the_arithmetic_of_numbers():
     rows = np.array([x - 1, x**2], np.float32)
     assert run(rows) == (pytest.approx(x.sum()), True, False)
     assert rows[1] == pytest.approx(np.log(2 * np.exp(x) - 1 / x) / x**2, rel=1e-5)
+
+
+def test_lanes_may_start_at_any_element_and_add_up_in_double_precision():
+    @numba.njit
+    def run(x, sums):
+        accumulate(sums, (1, 5), 1e-12, is_positive(load(x, (1, 38))))
+
+    x, sums = padded(np.arange(80).reshape(2, 40) - 78), padded_zeros((2, 6), float) + 1
+    run(x, sums)
+    assert sums[sums != 1].tolist() == [sums[1, 6]] == [1 + 1e-12]
+
+
+@pytest.mark.parametrize(("exact", "error"), [(True, 3e-7), (False, 7e-6)])
+def test_a_power_of_two_is_a_close_ratio(exact, error):
+    x = np.linspace(-120, 120, 5001, dtype=np.float32)
+    over, under = np.array([power_of_two(value, exact) for value in x], dtype=float).T
+    assert over / under / 2 ** x.astype(float) == pytest.approx(1, abs=error)
 
 
 def test_a_kernel_runs_with_nowhere_to_cache_it():

@@ -7,6 +7,9 @@ from scipy.special import expit
 
 import kinreg
 from kinreg import KinregError
+from kinreg.interfaces.rows import Rows
+from kinreg.prediction.measurement import RANGE, single_galaxy_range
+from kinreg.prediction.predictor import Predictor
 
 
 def spins(n, seed, skewed=False):
@@ -41,6 +44,32 @@ def test_the_mean_and_range_are_those_of_the_mixture_over_draws(n):
         np.testing.assert_allclose(100 * below.mean(axis=0), percent, atol=0.8 if n == 30 else 0.15)
     assert found.iloc[3].drop("extrapolated").isna().all()
     assert not found.filter(like="slow").size
+
+
+class Normal(kinreg.ContinuousFamily):
+    name = "normal"
+    sd: float
+
+    def log_likelihood(self, y, eta):
+        return stats.norm.logpdf(y, eta[0], self.sd)
+
+    def simulate(self, eta, rng):
+        return rng.normal(eta[0], self.sd)
+
+    def mean(self, eta):
+        return eta[0]
+
+    def cdf(self, y, eta):
+        return stats.norm.cdf(y, eta[0], self.sd)
+
+
+@pytest.mark.parametrize("sd", [0.2, 1, 30])
+def test_the_range_is_found_on_an_open_support_and_between_two_peaks(sd):
+    peaks = np.repeat([-4.0, 6.0], [256, 768])
+    predictor = Predictor(Normal(sd=sd), (), peaks.reshape(-1, 1, 1), {})
+    found = single_galaxy_range(predictor, Rows(np.ones((1, 1))))
+    below = stats.norm.cdf(found, peaks, sd).mean(axis=1)
+    np.testing.assert_allclose(100 * below, RANGE, atol=2e-3)
 
 
 def test_it_gives_no_probability_of_being_slow():

@@ -93,7 +93,7 @@ def test_another_link_goes_through_its_family():
 
 
 def test_results_do_not_depend_on_threads():
-    x, draws = problem(0, 2, 5, 4000, 0.3, rows=20_000)
+    x, draws = problem(0, 2, 5, 4000, 0.3, rows=40_000)
     predictor, results = predictor_for(Logistic(), draws), []
     assert len(predictor.tasks(len(x))) > 2
     for cores in (1, 3):

@@ -17,6 +17,7 @@ def shifted(table, shifts):
     return table.assign(**{name: table[name] + shift for name, shift in shifts.items()})
 
 
+@pytest.mark.slow
 def test_the_systematic_sd_is_the_scatter_over_shifted_catalogues(other):
     rng, model = np.random.default_rng(0), fitted(draws=400)
     moves = rng.normal(0, list(SDS.values()), (300, 3))

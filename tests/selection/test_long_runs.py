@@ -92,6 +92,7 @@ found.table.to_csv("out")
 """
 
 
+@pytest.mark.slow
 def test_after_a_kill_a_search_resumes(galaxies, tmp_path):
     galaxies.to_csv(tmp_path / "galaxies.csv")
     killed, resumed = (

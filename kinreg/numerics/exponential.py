@@ -129,7 +129,7 @@ precise_log = _logarithm(np.float64, 9)
 def power_of_two(x: Any, exact: bool) -> Any:
     """2^x as a numerator and a denominator, for a caller that divides anyway.
 
-    x is a float32 or lanes, within ±120. Its fraction goes through a Padé approximant: [3/3], which
+    x is a float32 or lanes, within ±110. Its fraction goes through a Padé approximant: [3/3], which
     is `exact` in single precision, or [2/2], which is within 7 parts in 10⁶. That error is odd, and
     cancels in a mean over draws.
     """

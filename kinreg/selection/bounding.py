@@ -7,6 +7,7 @@ cut once its deviance is too high for any model in it to be wanted. Subsets are 
 
 from __future__ import annotations
 
+import bisect
 import itertools
 import math
 import time
@@ -140,30 +141,32 @@ class Tree:
             # Least important first. Each child may go on to drop only the terms before its own,
             # so the child with the most descendants has the worst deviance.
             earlier: list[tuple[float, int]] = []
+            kept = parent.members  # the terms that this child may not lose
             for floor, bit in parent.droppable:
-                members = parent.members & ~self.falls_with[bit]
-                below = sorted(each for each in earlier if members >> each[1] & 1)
-                dropped = sum(1 << other for _, other in earlier) | 1 << bit
+                members, kept = parent.members & ~self.falls_with[bit], kept & ~(1 << bit)
+                below = [each for each in earlier if members >> each[1] & 1]
                 child = Branch(members, max(floor, parent.deviance), below)
-                if not parent.members & ~members & ~dropped and self._may_win(child, ceilings):
+                if not kept & ~members and self._may_win(child, ceilings):
                     floor, start = self.deviances.maximise(members, parent.start)
                     fits += 1
                     if floor <= ceilings[members.bit_count()][self.deviances.width(members)]:
                         found[members] = floor, self.deviances.parameters(members)
                     children.append(Branch(members, floor, below, start))
-                earlier.append((floor, bit))
+                bisect.insort(earlier, (floor, bit))
             stack += [c for c in reversed(children) if c.droppable and self._may_win(c, ceilings)]
         return found, stack, fits
 
     def _may_win(self, branch: Branch, ceilings: list[list[float]]) -> bool:
         """Dropping d terms leaves a deviance no lower than the d-th least of their floors."""
-        size, width = branch.members.bit_count(), self.deviances.width(branch.members)
-        if branch.deviance <= ceilings[size][width]:
+        members, deviance, droppable, _ = branch
+        size, width = members.bit_count(), self.deviances.width(members)
+        if deviance <= ceilings[size][width]:
             return True
-        widest = sorted((self.deviances.widths[bit] for _, bit in branch.droppable), reverse=True)
-        for (floor, _), columns in zip(branch.droppable, widest, strict=True):
+        widths = self.deviances.widths
+        widest = sorted([widths[bit] for _, bit in droppable], reverse=True)
+        for (floor, _), columns in zip(droppable, widest, strict=True):
             size, width = size - 1, width - columns
-            if max(floor, branch.deviance) <= ceilings[size][width]:
+            if floor <= ceilings[size][width] >= deviance:
                 return True
         return False
 

@@ -76,10 +76,10 @@ def fill(
             offsets[at] = eta[np.uintp(k), i] - normaliser[i]
             for n in range(columns * ((k > 0) + (label > 0))):
                 ours = k > 0 and n < columns  # the other class's terms, and then the row's own
-                j = np.uintp(n if n < columns else n - columns)
+                j = n if n < columns else n - columns
                 if dense or x[j, i]:
                     factors[at, used] = x[j, i] if ours else -x[j, i]
-                    positions[at, used] = ((k if ours else labels[i]) - 1) * columns + np.intp(j)
+                    positions[at, used] = ((k if ours else labels[i]) - 1) * columns + j
                     used += np.uintp(1)
     for i in range(rows):
         own[i] = precise_exp(by_row[i])

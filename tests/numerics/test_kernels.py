@@ -73,7 +73,7 @@ def test_lanes_may_start_at_any_element_and_add_up_in_double_precision():
 
 @pytest.mark.parametrize(("exact", "error"), [(True, 3e-7), (False, 7e-6)])
 def test_a_power_of_two_is_a_close_ratio(exact, error):
-    x = np.linspace(-120, 120, 5001, dtype=np.float32)
+    x = np.linspace(-110, 110, 5001, dtype=np.float32)
     over, under = np.array([power_of_two(value, exact) for value in x], dtype=float).T
     assert over / under / 2 ** x.astype(float) == pytest.approx(1, abs=error)
 

@@ -45,7 +45,7 @@ def options(
 
 @app.command()
 def demo(out: Folder = Path("kinreg-demo"), assignments: Assignments = None) -> None:
-    """Run the whole study on simulated galaxies."""
+    """Run a whole study on simulated galaxies."""
     run(_STUDIES / "demo.toml", out, assignments)
 
 

@@ -167,6 +167,7 @@ def test_predict_is_told_how_to_read_a_file(command, tmp_path):
     assert printed.splitlines()[1].startswith("11.3,-1,0.7,0.1,0.")
 
 
+@pytest.mark.slow
 def test_an_ascii_terminal_gets_words_for_symbols(process):
     printed = process("plugins", "table", PYTHONIOENCODING="ascii").stdout
     assert printed.isascii()
@@ -183,6 +184,7 @@ def test_predict_takes_many_files_and_never_overwrites_one(command, tmp_path):
     assert "overwrite" in command("predict", "a.csv", "--out=a.csv", ok=False).stderr
 
 
+@pytest.mark.slow
 def test_plugins_lists_settings_and_why_one_failed(command, process, tmp_path):
     package = tmp_path / "site/broken-1.dist-info"
     package.mkdir(parents=True)

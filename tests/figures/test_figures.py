@@ -167,6 +167,7 @@ def test_a_large_sample_is_thinned_and_says_so():
     assert "a random 5,000 of 30,000" in figure.get_suptitle().replace("\n", " ")
 
 
+@pytest.mark.slow
 def test_several_classes_are_legible(table):
     classes = pd.qcut(table["lambda_r"], 4, labels=["a_$1", "non_regular_features", "c", "d"])
     fit = kinreg.fit(table.assign(kind=classes), outcome="kind", predictors=PREDICTORS[:2])

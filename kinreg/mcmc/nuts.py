@@ -38,6 +38,20 @@ class NutsBackend(Backend):
 
     One that declares more `families` or `features` finds their coordinates in the `Whitening`.
     Probabilistic labels reach `run` as weighted copies of the galaxies.
+
+    Examples
+    --------
+    >>> import kinreg
+    >>> class Gaussian(NutsBackend):  # stands in for a sampler
+    ...     name = "gaussian"
+    ...
+    ...     def run(self, design, whitening, seed):
+    ...         shape = self.chains, self.draws
+    ...         z = np.random.default_rng(seed).normal(size=(*shape, whitening.size))
+    ...         return Chains(z, {"diverging": np.zeros(shape, dtype=bool)})
+    >>> table = kinreg.classify(kinreg.load_survey("simulated"))
+    >>> kinreg.fit(table, predictors=["log_mass"], backend=Gaussian()).diagnostics["divergences"]
+    0
     """
 
     chains: int = Field(4, ge=2)
@@ -53,7 +67,21 @@ class NutsBackend(Backend):
 
     @abstractmethod
     def run(self, design: Design, whitening: Whitening, seed: int) -> Chains:
-        """Sample once, in whitened coordinates, with this object's settings."""
+        """Sample once, with this object's settings.
+
+        Parameters
+        ----------
+        design
+            The model, with certain labels.
+        whitening
+            The coordinates to sample in.
+        seed
+            The only source of randomness. It fits a signed 32-bit integer.
+
+        Returns
+        -------
+        Chains
+        """
 
     def fit(self, design: Design, seed: int) -> Posterior:
         design, _ = numerics.with_certain_labels(design)

@@ -4,7 +4,7 @@ import numpy as np
 
 from kinreg.numerics import helper, kernel, single_exp, single_log
 
-_ONE, _SHIFT, _SERIES = np.float32([1, 1.5, 1 / 24])
+_ONE, _SHIFT, _SERIES = np.float32(1), np.float32(1.5), np.float32(1 / 24)
 # Within these limits, neither shape leaves the range of a float32.
 _REACH = np.float32(30)
 _PRECISIONS = 1e-10, 1e15
@@ -17,7 +17,7 @@ def gradient(y: np.ndarray, eta: np.ndarray, precision: np.ndarray) -> np.ndarra
     """
     arrays = np.log(y), np.log1p(-y), eta, precision.clip(*_PRECISIONS)
     out = np.empty((2, *eta.shape), np.float32)
-    _fill(*(np.require(each, np.float32, "CW") for each in arrays), *out)
+    _fill(*(np.require(each, np.float32, ["C", "W"]) for each in arrays), *out)
     return out
 
 

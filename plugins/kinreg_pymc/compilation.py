@@ -8,6 +8,7 @@ import ctypes
 import threading
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import numpy as np
 import pytensor
@@ -61,10 +62,10 @@ def _compile(structure: Structure) -> tuple[Callable[..., tuple[np.ndarray, ...]
     """A Numba function of the variables and some of the data, and the names of those data."""
     with pytensor.config.change_flags(cxx=""):  # or it tries out C compilers and BLAS libraries
         model = build(structure)
-        density = rewrite_graph(model.logp(), include=["canonicalize", "stabilize"])
-        outputs = [density, *pytensor.grad(density, model.value_vars)]
+        density: Any = rewrite_graph(model.logp(), include=["canonicalize", "stabilize"])
+        gradients: Any = pytensor.grad(density, model.value_vars)
         mode = get_mode("NUMBA").including("local_remove_all_assert")  # of the data's shapes
-        compiled = pytensor.function(model.value_vars, outputs, mode=mode)
+        compiled = pytensor.function(model.value_vars, [density, *gradients], mode=mode)
     function = compiled.vm.jit_fn
     function.targetoptions["nogil"] = True  # the chains are threads
     return function, [each.name for each in compiled.maker.fgraph.inputs[len(model.value_vars) :]]

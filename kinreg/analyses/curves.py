@@ -86,7 +86,7 @@ def _expected(fit: Fit, galaxies: Mapping[str, Any], draws: slice) -> np.ndarray
     keywords = family.keywords(fit.classes, some_draws(fit.posterior, draws)[1])
     if isinstance(family, ContinuousFamily):
         return family.mean(eta, **keywords)[None]
-    return np.exp(family.log_probabilities(eta, **keywords))
+    return family.probabilities(eta, **keywords)
 
 
 def _eta(fit: Fit, galaxies: Mapping[str, Any], draws: slice = slice(None)) -> np.ndarray:

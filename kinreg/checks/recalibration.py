@@ -67,7 +67,7 @@ def _regress(
         label_probabilities=None if is_certain else np.column_stack([1 - members, members]),
     )
     mode = numerics.find_mode(design)
-    variance = np.exp(design.family.log_probabilities(mode.coefficients @ x.T).sum(axis=0))
+    variance = design.family.probabilities(mode.coefficients @ x.T).prod(axis=0)
     return mode.coefficients[0], np.linalg.inv(mode.curvature), variance
 
 

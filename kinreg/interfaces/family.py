@@ -11,6 +11,7 @@ from kinreg.errors import KinregError
 from kinreg.interfaces.plugin import Plugin
 
 _SHORTCUTS = {
+    "probabilities": ("log_probabilities",),
     "log_likelihood": ("log_probabilities",),
     "log_likelihood_gradient": ("log_probabilities", "log_likelihood"),
 }
@@ -104,6 +105,10 @@ class Family(Plugin):
         """Log probabilities (classes, ...). A family with parameters takes them as keywords."""
         raise KinregError(f"The {self.name} family gives no probability of a class.")
 
+    def probabilities(self, eta: np.ndarray, **parameters: Any) -> np.ndarray:
+        """The exponential of `log_probabilities`. A shortcut to it makes predictions quicker."""
+        return np.exp(self.log_probabilities(eta, **parameters))
+
     def log_likelihood(self, y: np.ndarray, eta: np.ndarray, **parameters: Any) -> np.ndarray:
         """The log probability or density of the outcomes `y`, which broadcast against `eta[0]`."""
         log_p = self.log_probabilities(eta, **parameters)
@@ -136,7 +141,7 @@ class Family(Plugin):
 
     def simulate(self, eta: np.ndarray, rng: np.random.Generator, **parameters: Any) -> np.ndarray:
         """One random outcome for each element of `eta[0]`."""
-        below = np.exp(self.log_probabilities(eta, **parameters)).cumsum(axis=0)[:-1]
+        below = self.probabilities(eta, **parameters).cumsum(axis=0)[:-1]
         return (rng.random(below.shape[1:]) >= below).sum(axis=0)
 
 

@@ -106,8 +106,7 @@ class Predictor:
         eta = self.eta(rows, keys)
         if isinstance(self.family, ContinuousFamily):
             return self.family.mean(eta, **self.keywords)[None]
-        log_p = self.family.log_probabilities(eta, **self.keywords)
-        return np.exp(np.ascontiguousarray(log_p, dtype=np.float64))
+        return np.ascontiguousarray(self.family.probabilities(eta, **self.keywords), dtype=float)
 
     def each_chunk(
         self, rows: Rows, chosen: np.ndarray, keys: np.ndarray | None = None

@@ -66,7 +66,7 @@ class Softmax:
         product, whole = np.zeros((len(axes), len(x), axes.shape[2])), np.zeros_like(windows)
         whole[:, 0], whole[:, 2] = np.arange(len(x)), axes.shape[2]
         kernels.add_product(x, axes, whole, product)
-        central = np.exp(family.log_probabilities(product[:, :, 0]))
+        central = family.probabilities(product[:, :, 0])
         with np.errstate(over="ignore"):
             loadings = product[:, :, 1:].astype(np.float32)
             sd = np.sqrt(np.einsum("kij,kij->ki", loadings, loadings).max(axis=0))

@@ -78,13 +78,15 @@ def check_sums_to_one(family: Family) -> None:
 
 
 def check_log_likelihood(family: Family) -> None:
-    """`log_likelihood` and `is_softmax`, if given, agree with `log_probabilities`."""
+    """`log_likelihood`, `probabilities` and `is_softmax` agree with `log_probabilities`."""
     if class_names(family):
         eta, keywords = _grid(family)
         log_p = family.log_probabilities(eta, **keywords)
         for label, expected in enumerate(log_p):
             found = family.log_likelihood(np.full((eta.shape[1], 1), label), eta, **keywords)
             require(np.allclose(found, expected), f"the two differ for class {label}")
+        p = family.probabilities(eta, **keywords)
+        require(np.allclose(p, np.exp(log_p)), "probabilities is not their exponential")
         if family.is_softmax:
             require(np.allclose(log_p[1:] - log_p[0], eta), "it is not the softmax of (0, eta)")
 

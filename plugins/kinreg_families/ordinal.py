@@ -7,6 +7,8 @@ import numpy as np
 
 from kinreg import Family, Parameter
 
+_LARGEST_EXPONENT = 300.0
+
 
 class Ordinal(Family):
     """Classes in order, which share their slopes. A positive slope favours later classes.
@@ -29,6 +31,18 @@ class Ordinal(Family):
     def log_probabilities(self, eta: np.ndarray, cutpoint: np.ndarray | None = None) -> np.ndarray:
         edges = _edges(eta, cutpoint)
         return _log_between(edges[:-1], edges[1:], eta)
+
+    def probabilities(self, eta: np.ndarray, **parameters: Any) -> np.ndarray:
+        edges = _edges(eta, **parameters)
+        if not max(np.abs(eta).max(initial=0), edges[-2].max()) < _LARGEST_EXPONENT:
+            return super().probabilities(eta, **parameters)
+        # The same product as in `_log_between`, from one exponential for all the classes.
+        odds = np.exp(-edges[1:-1]) * np.exp(eta)
+        result = np.ones((len(odds) + 1, *odds.shape[1:]))
+        result[:-1] /= 1 + odds
+        result[1:] *= result[:-1] * odds
+        result[1:-1] *= -np.expm1(edges[1:-2] - edges[2:-1])
+        return result
 
     def log_likelihood(self, y: np.ndarray, eta: np.ndarray, **parameters: Any) -> np.ndarray:
         edges = _edges(eta, **parameters)

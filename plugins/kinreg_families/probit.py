@@ -20,6 +20,12 @@ class Probit(Family):
 
         return log_ndtr(np.concatenate([-eta, eta]))
 
+    def probabilities(self, eta: np.ndarray, **parameters: Any) -> np.ndarray:
+        from scipy.special import ndtr
+
+        rarer = ndtr(-np.abs(eta))
+        return np.abs(np.concatenate([eta < 0, eta >= 0]) - rarer)
+
     def log_likelihood(self, y: np.ndarray, eta: np.ndarray, **parameters: Any) -> np.ndarray:
         from scipy.special import log_ndtr
 

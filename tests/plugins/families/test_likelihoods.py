@@ -69,3 +69,14 @@ def test_a_subclass_with_another_link_does_not_inherit_the_shortcut():
 
     found = Sharper().log_likelihood(np.array([[1]]), np.full((1, 1, 1), 0.5))
     assert found == pytest.approx(stats.norm.logcdf(1))
+
+
+@pytest.mark.parametrize("reach", [0, 3, 35, 290, 800])
+@pytest.mark.parametrize(
+    ("family", "keywords"),
+    [(Probit(), {}), (Ordinal(), {}), (Ordinal(), {"cutpoint": np.array([[[1e-9, 2]], [[3, 9]]])})],
+)
+def test_the_shortcut_to_probabilities_keeps_the_digits_of_both_tails(family, keywords, reach):
+    eta = np.linspace(-reach, reach, 42).reshape(1, 21, 2)
+    expected = np.exp(family.log_probabilities(eta, **keywords))
+    np.testing.assert_allclose(family.probabilities(eta, **keywords), expected, 1e-11, 1e-300)

@@ -8,6 +8,8 @@ from typing import Any, Self
 
 import numpy as np
 
+_LEAST = np.finfo(float).min
+
 Parameters = Mapping[str, np.ndarray]
 """Draws of all but the coefficients, by name: a family's parameters and a block's scale as
 (draws, size), and a block's effects as (draws, linear predictors, size)."""
@@ -106,10 +108,16 @@ class Rows:
         if self.starts is None:
             return log_values
         first, counts = self.starts[:-1], np.diff(self.starts)
-        peak = np.maximum.reduceat(log_values, first, axis=-2).clip(min=np.finfo(float).min)
-        scaled = np.exp(log_values - np.repeat(peak, counts, axis=-2))
+        if len(counts) and (counts == counts[0]).all():  # twice as quick
+            by_galaxy = log_values.reshape(*log_values.shape[:-2], len(counts), counts[0], -1)
+            peak = by_galaxy.max(axis=-2).clip(min=_LEAST)
+            sums = np.exp(by_galaxy - peak[..., None, :]).sum(axis=-2)
+        else:
+            peak = np.maximum.reduceat(log_values, first, axis=-2).clip(min=_LEAST)
+            scaled = np.exp(log_values - np.repeat(peak, counts, axis=-2))
+            sums = np.add.reduceat(scaled, first, axis=-2)
         with np.errstate(divide="ignore"):
-            return peak + np.log(np.add.reduceat(scaled, first, axis=-2) / counts[:, None])
+            return peak + np.log(sums / counts[:, None])
 
 
 def _at(values: np.ndarray | None, rows: np.ndarray | slice) -> np.ndarray | None:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numba
 import numpy as np
+from numba.core.compiler_lock import global_compiler_lock
 
 _OPTIONS: dict[str, Any] = {
     "nogil": True,
@@ -36,6 +37,7 @@ def kernel(function: Callable[..., Any]) -> Any:
         dispatcher.enable_caching()
     compile_signature = dispatcher.compile
 
+    @global_compiler_lock  # or one thread would turn collecting on while another compiles
     def compile_without_collecting(signature: Any) -> Any:
         # The compiler makes so many objects that collecting them took a tenth of its time.
         collecting = gc.isenabled()

@@ -11,6 +11,7 @@ from kinreg_native.sums import NO_SUMS, add_to_sums
 
 NO_GRADIENTS = np.empty((0, 0))
 _CELLS = 2**17  # rows × points held at a time
+_ROWS = 2048
 _LARGEST_LOG_RATIO = 40.0  # so that a square fits in single precision
 _IMPOSSIBLE = -1e100  # the log likelihood where a family's arithmetic overflows
 
@@ -65,7 +66,7 @@ class Likelihood:
         self.add(moves, values, values, NO_SUMS)
         design, predictors = self._certain, self.design.shape[0]
         weights = np.ones(design.galaxies) if design.weights is None else design.weights
-        for run in self._runs(len(gradients), evaluations=5):
+        for run in _runs(len(gradients), 5 * len(design.x)):
             coefficients, free = self._split(moves[run])
             found = differentiate(design, design.eta(coefficients, {}), free)
             first = found.first * (found.shares * design.each_row(weights)[:, None])
@@ -78,11 +79,18 @@ class Likelihood:
         return few._powers(few._changes(moves))[: len(galaxies)]
 
     def _prepare(self) -> np.ndarray:
-        return self._evaluate(np.zeros((1, len(self._mode.curvature))))[:, 0]
+        # Few rows by many points is the shape that matrix products and sums over rows like.
+        step = max(1, _ROWS * self.design.galaxies // max(1, len(self.design.x)))
+        starts = range(0, self.design.galaxies, step)
+        self._pieces = [(part := slice(n, n + step), self.design.take(part)) for n in starts]
+        self.at_mode = np.zeros(self.design.galaxies)
+        return self._changes(np.zeros((1, len(self._mode.curvature))))[:, 0]
 
     def _totals(self, moves: np.ndarray) -> np.ndarray:
-        parts = [self._total(self._evaluate(moves[run])) for run in self._runs(len(moves))]
-        return np.concatenate(parts) - self._total(self.at_mode)
+        totals = np.zeros(len(moves))
+        for galaxies, run, values in self._evaluate(moves):
+            totals[run] += self._total(values, galaxies)
+        return totals - self._total(self.at_mode)
 
     def _add_with_controls(
         self, moves: np.ndarray, values: np.ndarray, controls: np.ndarray
@@ -96,8 +104,8 @@ class Likelihood:
     def _changes(self, moves: np.ndarray) -> np.ndarray:
         """Each galaxy's log likelihood (galaxies, points), less its value at the mode."""
         changes = np.empty((self.design.galaxies, len(moves)))
-        for run in self._runs(len(moves)):
-            np.subtract(self._evaluate(moves[run]), self.at_mode[:, None], out=changes[:, run])
+        for galaxies, run, values in self._evaluate(moves):
+            np.subtract(values, self.at_mode[galaxies, None], out=changes[galaxies, run])
         return changes
 
     def _powers(self, changes: np.ndarray) -> np.ndarray:
@@ -108,20 +116,25 @@ class Likelihood:
         logs = changes.clip(-_LARGEST_LOG_RATIO, _LARGEST_LOG_RATIO).astype(np.float32, order="C")
         return np.exp(np.negative(logs, out=logs), out=logs)
 
-    def _evaluate(self, moves: np.ndarray) -> np.ndarray:
-        coefficients, free = self._split(moves)
-        with np.errstate(all="ignore"):
-            values = self.design.log_likelihood(coefficients, constrain(self.design, free))
-        return values if values.min(initial=0) > _IMPOSSIBLE else np.fmax(values, _IMPOSSIBLE)
+    def _evaluate(self, moves: np.ndarray) -> Iterator[tuple[slice, slice, np.ndarray]]:
+        """The log likelihood of some galaxies at some points, until all are done."""
+        for run in _runs(len(moves), min(_ROWS, len(self.design.x))):
+            coefficients, free = self._split(moves[run])
+            for galaxies, piece in self._pieces:
+                with np.errstate(all="ignore"):
+                    values = piece.log_likelihood(coefficients, constrain(piece, free))
+                is_possible = values.min(initial=0) > _IMPOSSIBLE
+                yield galaxies, run, values if is_possible else np.fmax(values, _IMPOSSIBLE)
 
-    def _total(self, by_galaxy: np.ndarray) -> np.ndarray:
+    def _total(self, values: np.ndarray, galaxies: slice = slice(None)) -> np.ndarray:
         weights = self.design.weights
-        return (np.ones(len(by_galaxy)) if weights is None else weights) @ by_galaxy
+        return (np.ones(len(values)) if weights is None else weights[galaxies]) @ values
 
     def _split(self, moves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         at, size = self._mode.coefficients, self._mode.coefficients.size
         return at + moves[:, :size].reshape(-1, *at.shape), self._mode.free + moves[:, size:]
 
-    def _runs(self, points: int, evaluations: int = 1) -> Iterator[slice]:
-        step = max(1, _CELLS // max(1, evaluations * len(self._certain.x)))
-        return (slice(start, min(start + step, points)) for start in range(0, points, step))
+
+def _runs(points: int, rows: int) -> Iterator[slice]:
+    step = max(1, _CELLS // max(1, rows))
+    return (slice(start, min(start + step, points)) for start in range(0, points, step))

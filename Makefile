@@ -12,7 +12,7 @@ demo: $(VENV)/.core
 test: $(VENV)/.test
 	$(BIN)/python tests/install_cmdstan.py
 	$(BIN)/python tests/install_tools.py
-	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --dist loadfile $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check

@@ -1,5 +1,6 @@
 """Real data for tests that have it, and the rule that CI skips nothing it could install."""
 
+import gc
 import importlib.util
 import json
 import os
@@ -14,6 +15,10 @@ from kinreg.registry import registry
 
 settings.register_profile("kinreg", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("kinreg")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection would go through all the libraries' objects
 
 
 @pytest.fixture(scope="module", autouse=True)

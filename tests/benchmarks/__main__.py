@@ -30,6 +30,7 @@ SECTIONS = {
             "commands": "start first_search demo files",
         },
     ),
+    "features": ("model | `fit` | LOO | `check` | `predict` | `validate`", {"features": "tenfold"}),
     "width": ("galaxies | subsets | rare class | balanced | four classes", {"sizes": "width"}),
 }
 """Each section's headings, and its jobs by their module."""

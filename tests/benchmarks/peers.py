@@ -192,7 +192,7 @@ def kulprit_path(design):
 def statsmodels_aic(design):
     from statsmodels.discrete.discrete_model import Logit
 
-    fit = Logit(design.y, design.x).fit(disp=0)
+    fit = Logit(design.y, design.x).fit(disp=0, warn_convergence=False)
     return fit.aic, fit.bic
 
 

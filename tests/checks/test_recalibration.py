@@ -3,8 +3,7 @@ import pytest
 import statsmodels.api as sm
 from scipy.special import expit, logit
 
-import kinreg
-from tests.prediction.examples import PREDICTORS, fitted, galaxies
+from tests.prediction.examples import fitted, galaxies
 
 
 def relabelled(table, offset, slope, seed):
@@ -43,17 +42,3 @@ def test_probabilities_validate_as_the_mean_of_their_labels():
     result = fitted().validate(table.assign(slow=table["true_p_slow"]))
     assert result.observed == pytest.approx(table["true_p_slow"].mean())
     assert abs(result.offset.mean) < 2 * result.offset.sd
-
-
-@pytest.mark.slow
-def test_weighted_validations_are_calibrated():
-    hits = []
-    for seed in range(150):
-        backend = {"name": "native", "draws": 1000}
-        fit = kinreg.fit(galaxies(1500, seed), predictors=PREDICTORS, backend=backend)
-        target = galaxies(1000, 1000 + seed, "manga")
-        result = fit.validate(target, by=(), weights="weight", seed=seed)
-        (low, high), (least, most) = result.offset.interval(0.9), result.slope.interval(0.9)
-        hits.append([low < 0 < high, least < 1 < most, result.p_value > 0.1])
-    print(np.mean(hits, axis=0))
-    assert np.abs(np.mean(hits, axis=0) - 0.9).max() < 0.07

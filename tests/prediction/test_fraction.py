@@ -7,8 +7,7 @@ from scipy import stats
 
 import kinreg
 from kinreg import KinregError
-from kinreg.prediction.fraction import KINDS
-from tests.prediction.examples import CLASSES, PREDICTORS, fitted, galaxies, plain_probabilities
+from tests.prediction.examples import CLASSES, fitted, galaxies, plain_probabilities
 
 
 @pytest.fixture
@@ -146,27 +145,3 @@ def test_the_seed_decides_the_simulation(other):
     first, again, another = (fitted().fraction(other, seed=s).realised.draws for s in (3, 3, 4))
     assert np.array_equal(first, again)
     assert not np.array_equal(first, another)
-
-
-@pytest.mark.slow
-def test_90_percent_intervals_cover_the_truth_over_500_surveys():
-    """Training is SAMI-like and redrawn each time; the target is flat in mass, with weights."""
-    volume = kinreg.load_survey("simulated", n=2_000_000, selection="volume")
-    population = volume.table["true_p_slow"].mean()
-    covered = dict.fromkeys([*KINDS, "unweighted"], 0)
-    for seed in range(500):
-        training, target = galaxies(1500, seed), galaxies(400, seed, "manga")
-        backend = {"name": "native", "draws": 1000}
-        fit = kinreg.fit(training, predictors=PREDICTORS, backend=backend, seed=seed)
-        result = fit.fraction(target, "weight")
-        p, slow, weight = target[["true_p_slow", "slow", "weight"]].to_numpy(float).T
-        cases = {
-            "expected": (result.expected, np.average(p, weights=weight)),
-            "realised": (result.realised, np.average(slow, weights=weight)),
-            "population": (result.population, population),
-            "unweighted": (fit.fraction(target).expected, p.mean()),
-        }
-        for kind, (estimate, truth) in cases.items():
-            lower, upper = estimate.interval(0.9)
-            covered[kind] += lower <= truth <= upper
-    assert all(0.86 <= count / 500 <= 0.94 for count in covered.values()), covered

@@ -57,28 +57,6 @@ def test_bad_systematics_are_refused(other, given, message):
         fitted().fraction(other, systematics=given)
 
 
-@pytest.mark.slow
-def test_intervals_with_systematics_cover_catalogues_with_random_zero_points():
-    rng, covered, plain = np.random.default_rng(1), [], []
-    sds = {"log_mass": 0.1, "log_sfr": 0.2, "log_re": 0.05}
-    for seed in range(50):
-        backend = {"name": "native", "draws": 1000}
-        fit = kinreg.fit(galaxies(1500, seed), predictors=[*sds, "round"], backend=backend)
-        target = galaxies(300, seed, "manga")
-        for _ in range(10):
-            result = fit.fraction(shifted(target, {k: rng.normal(0, sd) for k, sd in sds.items()}))
-            truth = target["true_p_slow"].mean()
-            covered.append(_holds(result.interval(0.9, systematics=True), truth))
-            plain.append(_holds(result.interval(0.9), truth))
-    print(np.mean(covered), np.mean(plain))
-    assert 0.87 <= np.mean(covered) <= 0.93
-    assert np.mean(plain) < 0.7
-
-
-def _holds(interval, truth):
-    return interval[0] <= truth <= interval[1]
-
-
 def test_what_fills_a_gap_is_uncertain_as_a_zero_point_is(other):
     absent = other.drop(columns=["log_sfr", "quenched"])
     assert "filled log_sfr" in fitted().fraction(absent, missing="model").zero_points

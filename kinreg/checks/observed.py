@@ -81,7 +81,7 @@ class Observed:
         return cls.of(labels.classes, y, probabilities, weights)
 
     def take(self, rows: np.ndarray) -> Observed:
-        return Observed(self.classes, self.members[:, rows], self.weights[rows])
+        return Observed(self.classes, self.members.take(rows, axis=1), self.weights[rows])
 
     def mean(self, values: np.ndarray) -> np.ndarray:
         """The weighted mean over galaxies, which are the last axis."""

@@ -15,7 +15,8 @@ def main() -> None:
     spell_what_cannot_be_shown()
     # As an exception, a batch system's request to stop lets half-written files be removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    # Collecting all that the libraries have made would add half a second to the exit.
+    # Collecting among all that the libraries make would add a second to their import and the exit.
+    gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     log = logging.getLogger("kinreg")
     log.addHandler(_Stderr())

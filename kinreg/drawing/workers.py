@@ -51,6 +51,7 @@ class Workers:
 
 def _start(preload: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to answer
+    gc.set_threshold(50_000)
     for module in (preload, "matplotlib.backends.backend_pdf"):
         import_module(module)
     gc.freeze()  # so that collections, and the one at exit, pass over the libraries

@@ -82,10 +82,15 @@ def _groups(table: pd.DataFrame, column: str, bins: Bins) -> Iterator[Group]:
     given = table[find_column(table, column)]
     if bins is None:
         text = not pd.api.types.is_numeric_dtype(given) and not _holds_measurements(given)
-        bins = "each" if text or given.nunique() <= DEFAULT_BINS else DEFAULT_BINS
+        bins = "each" if text or _has_few_values(given) else DEFAULT_BINS
     if isinstance(bins, str) and bins == "each":
         return _levels(table, column, pd.api.types.is_numeric_dtype(given))
     return _ranges(measurements(table, column), column, bins)
+
+
+def _has_few_values(column: pd.Series) -> bool:
+    """Its first rows usually settle that, and far sooner."""
+    return all(part.nunique() <= DEFAULT_BINS for part in (column.head(100), column))
 
 
 def _holds_measurements(text: pd.Series) -> bool:
@@ -146,7 +151,7 @@ def _distinct_text(edges: np.ndarray) -> list[str]:
 
 def _members(codes: np.ndarray, count: int) -> list[np.ndarray]:
     """The positions that hold each code from 0 to `count` - 1."""
-    order = np.argsort(codes, kind="stable")
+    order = np.argsort(codes.astype(np.int16), kind="stable")  # short enough for a radix sort
     ends = np.searchsorted(codes[order], np.arange(count + 1))
     return [order[start:stop] for start, stop in pairwise(ends)]
 

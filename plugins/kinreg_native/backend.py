@@ -6,7 +6,7 @@ from types import ModuleType
 
 from pydantic import Field
 
-from kinreg import Backend, Design, Loo, Posterior
+from kinreg import Backend, Design, Loo, Posterior, single_blas_thread
 
 
 class Native(Backend):
@@ -26,14 +26,14 @@ class Native(Backend):
     leave-one-out scores do not depend on it."""
 
     def fit(self, design: Design, seed: int) -> Posterior:
-        if design.blocks:
-            return _engine("hierarchical").fit(design, seed, self.draws)
-        return _engine("draws").draw_posterior(design, seed, self.draws)
+        draw_posterior = _engine("hierarchical" if design.blocks else "draws").draw_posterior
+        with single_blas_thread():  # whose threads would only compete with the engine's
+            return draw_posterior(design, seed, self.draws)
 
     def loo(self, design: Design, seed: int) -> Loo:
-        if design.blocks:
-            return _engine("hierarchical").loo(design, seed)
-        return _engine("loo").leave_one_out(design, seed)
+        leave_one_out = _engine("hierarchical" if design.blocks else "loo").leave_one_out
+        with single_blas_thread():
+            return leave_one_out(design, seed)
 
 
 @cache

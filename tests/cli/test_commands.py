@@ -24,8 +24,9 @@ def command(tmp_path, monkeypatch, capsys):
     level = log.level
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("KINREG_CACHE_DIR", str(tmp_path / "cache"))
-    monkeypatch.setattr(cli, "signal", Mock())  # which would outlast the test, as would atexit
+    monkeypatch.setattr(cli, "signal", Mock())  # which would outlast the test, as would these
     monkeypatch.setattr(cli, "atexit", Mock())
+    monkeypatch.setattr(cli, "gc", Mock())
 
     def call(*arguments, ok=True):
         monkeypatch.setattr(sys, "argv", ["kinreg", *map(str, arguments)])

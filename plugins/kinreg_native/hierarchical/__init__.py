@@ -4,6 +4,6 @@ They have too many dimensions for importance sampling. Hamiltonian chains explor
 coordinates that make the posterior nearly a standard normal at every value of the scales.
 """
 
-from kinreg_native.hierarchical.fitting import fit, loo
+from kinreg_native.hierarchical.fitting import draw_posterior, leave_one_out
 
-__all__ = ["fit", "loo"]
+__all__ = ["draw_posterior", "leave_one_out"]

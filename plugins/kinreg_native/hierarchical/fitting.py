@@ -6,32 +6,30 @@ from dataclasses import replace
 
 import numpy as np
 
-from kinreg import Design, KinregError, Loo, Posterior, single_blas_thread
+from kinreg import Design, KinregError, Loo, Posterior
 from kinreg_native.draws import resample
-from kinreg_native.hierarchical.leaving_out import leave_one_out
+from kinreg_native.hierarchical import leaving_out
 from kinreg_native.hierarchical.run import Run
 
 _LOO_DRAWS = 4000
 _CHAINS = 4  # that the draws are shuffled into, for other tools' sake
 
 
-def fit(design: Design, seed: int, draws: int) -> Posterior:
-    """The posterior. With the usual number of draws, leave-one-out comes from the same chains."""
-    with single_blas_thread():
-        run = Run(design, seed, draws, with_loo=draws == _LOO_DRAWS)
-        posterior = _posterior(design, run, draws)
-        if run.estimates:
-            # The draws are good even if some galaxy's density is not. Asking for it raises again.
-            with suppress(KinregError):
-                return replace(posterior, loo=leave_one_out(posterior, run))
-        return posterior
+def draw_posterior(design: Design, seed: int, draws: int) -> Posterior:
+    """With the usual number of draws, leave-one-out comes from the same chains."""
+    run = Run(design, seed, draws, with_loo=draws == _LOO_DRAWS)
+    posterior = _posterior(design, run, draws)
+    if run.estimates:
+        # The draws are good even if some galaxy's density is not. Asking for it raises again.
+        with suppress(KinregError):
+            return replace(posterior, loo=leaving_out.leave_one_out(posterior, run))
+    return posterior
 
 
-def loo(design: Design, seed: int) -> Loo:
-    """Leave-one-out densities, the same as a fit with this seed gives."""
-    with single_blas_thread():
-        run = Run(design, seed, _LOO_DRAWS, with_loo=True)
-        return leave_one_out(_posterior(design, run, _LOO_DRAWS), run)
+def leave_one_out(design: Design, seed: int) -> Loo:
+    """The same densities as a fit with this seed gives."""
+    run = Run(design, seed, _LOO_DRAWS, with_loo=True)
+    return leaving_out.leave_one_out(_posterior(design, run, _LOO_DRAWS), run)
 
 
 def _posterior(design: Design, run: Run, draws: int) -> Posterior:

@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet
 
-.PHONY: demo test lint bench docs
+.PHONY: demo test lint bench docs site
 
 demo: $(VENV)/.core
 	@$(BIN)/kinreg demo
@@ -27,6 +27,9 @@ bench: $(VENV)/.bench
 
 docs: $(VENV)/.test
 	$(BIN)/python docs/reference.py
+	@$(MAKE) --no-print-directory site
+
+site: $(VENV)/.test
 	$(BIN)/sphinx-build --fail-on-warning --fresh-env --quiet docs docs/_build/html
 	@echo "The manual is in docs/_build/html/index.html"
 

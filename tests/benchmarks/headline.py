@@ -44,7 +44,7 @@ def headline():
     with kinreg.limit_cores(1):
         alone, _ = warm(search)
     # A time counts only if the accuracy bounds hold in the same run.
-    tables = [table, *map(search, range(1, SEEDS))]
+    tables = [search(seed) for seed in range(1, SEEDS + 1)]
     elpd = np.array([errors(each["predictors"], each["elpd_loo"]) for each in tables])
     rms = np.sqrt(np.mean(elpd**2, axis=1)).max()
     criteria = max(errors(table["predictors"], table[name], name).max() for name in ("aic", "bic"))
@@ -65,8 +65,8 @@ def headline():
         f"`native` is **{ratio(stan / ours)}** faster than the faster of these two Stan routes, "
         "which compile once, run a subset on each core and use kinreg's own LOO. The method gives "
         f"{ratio(stan / numpy)} of that, and the compiled kernels {ratio(numpy / ours)}. "
-        f"{peers.CORES} cores are {alone / ours:.2f}× as fast as one. The worst rms error of the "
-        f"ELPD over the seeds is {rms:.3f}, and the largest error in AIC or BIC {criteria:.4f}."
+        f"{peers.CORES} cores are {alone / ours:.2f}× as fast as one. The largest error in AIC or "
+        f"BIC is {criteria:.4f}."
     )
 
 

@@ -7,6 +7,7 @@ import pytest
 
 import kinreg
 from kinreg.prediction.fraction import KINDS
+from kinreg.regression.deferred import Deferred
 from tests.prediction.examples import PREDICTORS, galaxies
 
 pytestmark = pytest.mark.slow
@@ -19,7 +20,9 @@ EXACT = dict.fromkeys(ZERO_POINTS, 0)
 def trained(seed):
     backend = {"name": "native", "draws": 1000}
     fit = kinreg.fit(galaxies(1500, seed), predictors=PREDICTORS, backend=backend, seed=seed)
-    return kinreg.Model(fit.card, fit.posterior)  # without its galaxies
+    # No input is uncertain, so a population would only count extrapolations. It is slow to learn.
+    card = fit.card.model_copy(update={"deferred_population": Deferred(None)})
+    return kinreg.Model(card, fit.posterior)
 
 
 def holds(interval, truth):

@@ -24,7 +24,8 @@ from kinreg.regression.trained import Trained
 
 _CHUNK_CELLS = 2**18  # classes × galaxies × draws that a thread holds in double precision
 _TASK_CELLS = 2**27
-_GROUPED_TASK_CELLS = 2**23  # group effects are held for every galaxy and draw of a task
+# Group effects are held for every galaxy and draw of a task, and a family's own code is slow.
+_SMALL_TASK_CELLS = 2**23
 _DRAWS_TO_SHARE = 2048  # so that every possible row gets some
 
 
@@ -78,7 +79,7 @@ class Predictor:
     def task_size(self) -> int:
         """Galaxies that a thread takes at a time. It does not depend on how many there are."""
         has_blocks = any(values.ndim == 3 for values in self.parameters.values())
-        cells = _GROUPED_TASK_CELLS if has_blocks else _TASK_CELLS
+        cells = _TASK_CELLS if self.family.is_softmax and not has_blocks else _SMALL_TASK_CELLS
         return max(1, cells // (max(self.outputs, 2) * max(self.count, 4000)))
 
     def tasks(self, galaxies: int) -> list[slice]:

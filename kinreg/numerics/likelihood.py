@@ -17,6 +17,7 @@ from kinreg.numerics.derivatives import (
     with_certain_labels,
 )
 from kinreg.numerics.newton import (
+    NEAR_MAXIMUM,
     QUADRATIC,
     SEPARATING,
     STRIDE,
@@ -26,7 +27,6 @@ from kinreg.numerics.newton import (
 )
 
 _MOST_STEPS = 400
-_NEAR_MAXIMUM = 1e-5  # a last step that promises less misses by about 1e-8
 _LONGEST_FREE_STEP = 2.0  # since most free values are logarithms
 _IMPOSSIBLE = 1e50  # a log likelihood of this size stands for an infinite one
 _LEAST_DAMPING = 1e-6
@@ -84,7 +84,7 @@ def maximise_likelihood(design: Design) -> MaxLikelihood:
     basis, mixing = np.empty(x.shape), np.empty((len(x), len(x)))
     rank = orthonormalise(read_only(x), basis, mixing)
     size = design.shape[0] * rank + sum(p.size for p in design.family_parameters)
-    value, peak = _maximise(design, basis[:rank], np.zeros((2, size)), _NEAR_MAXIMUM)
+    value, peak = _maximise(design, basis[:rank], np.zeros((2, size)), NEAR_MAXIMUM)
     coefficients = peak.coefficients.dot(mixing[:rank])
     return MaxLikelihood(value, size, coefficients, constrain(design, peak.free))
 

@@ -14,6 +14,7 @@ from kinreg.numerics.normalising import softmax
 _CHUNK = 512  # galaxies at a time, so that they stay in the fastest cache
 _FACTORS = 64
 TOLERANCE = 1e-9  # on the gain in log density that is still to be had
+NEAR_MAXIMUM = 1e-5  # a last step that promises less usually misses by about 1e-8
 _MOST_STEPS = 1000
 # Under separation the likelihood nears its limit exponentially, and each step gains 1.26 times its
 # promise. Longer strides then save most of the steps.

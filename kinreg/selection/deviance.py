@@ -7,11 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from kinreg import numerics
-from kinreg.numerics.newton import climb
+from kinreg.numerics.newton import NEAR_MAXIMUM, climb
 from kinreg.regression.problem import Problem
 
 _SAFE_START = 60.0  # in log odds per sd; a larger coefficient may have left no curvature to follow
-_NEAR = 1e-5  # the most that a last step, taken on trust, may miss of the log likelihood
 
 
 class Maximum(NamedTuple):
@@ -61,7 +60,7 @@ class Deviances:
             beta = start[:, columns].ravel()
             x, y = numerics.read_only(self.design.x.T[columns]), numerics.read_only(self.design.y)
             prior, curvature = np.zeros((2, len(x))), np.empty((len(beta), len(beta)))
-            value = climb(x, y, prior, beta, curvature, _NEAR)
+            value = climb(x, y, prior, beta, curvature, NEAR_MAXIMUM)
             coefficients[:, columns] = beta.reshape(-1, len(columns))
         if math.isnan(value):
             maximum = self._from_scratch(columns)

@@ -111,36 +111,27 @@ class Scoring:
 
 
 def _score_subsets(whole: Fit, scorers: Sequence[Scorer], subsets: Sequence[Subset]) -> list[Entry]:
-    """One scorer at a time, whose code then stays in the processor's cache."""
-    problems = map(whole.problem.with_predictors, subsets)
-    fits = [Fit(problem, whole.backend, whole.seed) for problem in problems]
-    entries = [Entry(subset, {}, {}) for subset in subsets]
-    for scorer in scorers:
-        for fit, entry in zip(fits, entries, strict=True):
-            if "error" not in entry.row:
-                _add_score(entry, scorer, fit)
-    return entries
+    return [_score_subset(whole, scorers, subset) for subset in subsets]
 
 
-def _add_score(entry: Entry, scorer: Scorer, fit: Fit) -> None:
-    name, row = scorer.name, entry.row
+def _score_subset(whole: Fit, scorers: Sequence[Scorer], subset: Subset) -> Entry:
+    fit = Fit(whole.problem.with_predictors(subset), whole.backend, whole.seed)
+    entry = Entry(subset, {}, {})
     try:
-        score = scorer.score(fit)
-        if not math.isfinite(score.value):
-            raise KinregError(f"The scorer {name!r} gave {score.value}.")
+        scores = {scorer.name: scorer.score(fit) for scorer in scorers}
     except Exception as error:  # one bad model must not cost a long search the others
         cause = "" if isinstance(error, KinregError) else f"{type(error).__name__}: "
-        row.clear()
-        entry.pointwise.clear()
-        row["error"] = f"{cause}{error}"
-        return
-    row[name] = score.value
-    row.update(score.diagnostics)
-    if score.mcse:
-        row[f"{name}_mcse"] = score.mcse
-    if score.pointwise is not None:
-        row[f"{name}_se"] = score.se
-        entry.pointwise[name] = np.asarray(score.pointwise, dtype=np.float32)
+        return Entry(subset, {"error": f"{cause}{error}"}, {})
+    for name, score in scores.items():
+        if not math.isfinite(score.value):
+            return Entry(subset, {"error": f"The scorer {name!r} gave {score.value}."}, {})
+        entry.row.update({name: score.value, **score.diagnostics})
+        if score.mcse:
+            entry.row[f"{name}_mcse"] = score.mcse
+        if score.pointwise is not None:
+            entry.row[f"{name}_se"] = score.se
+            entry.pointwise[name] = np.asarray(score.pointwise, dtype=np.float32)
+    return entry
 
 
 def _report_failures(errors: pd.Series) -> None:

@@ -74,13 +74,12 @@ def fill(
         for other in range(others):
             k, at, used = other + (other >= labels[i]), np.uintp(i * others + other), np.uintp(0)
             offsets[at] = eta[np.uintp(k), i] - normaliser[i]
-            for n in range(columns * ((k > 0) + (label > 0))):
-                ours = k > 0 and n < columns  # the other class's terms, and then the row's own
-                j = n if n < columns else n - columns
-                if dense or x[j, i]:
-                    factors[at, used] = x[j, i] if ours else -x[j, i]
-                    positions[at, used] = ((k if ours else labels[i]) - 1) * columns + j
-                    used += np.uintp(1)
+            for sign, chosen in ((1.0, k), (-1.0, labels[i])):
+                for j in range(columns if chosen else 0):
+                    if dense or x[j, i]:
+                        factors[at, used] = sign * x[j, i]
+                        positions[at, used] = (chosen - 1) * columns + j
+                        used += np.uintp(1)
     for i in range(rows):
         own[i] = precise_exp(by_row[i])
     return by_row
